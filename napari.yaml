@@ -1,0 +1,74 @@
+name: napari-fet
+display_name: Facial Expression Transfer
+categories: ["Image Processing", "Annotation", "Visualization"]
+contributions:
+  commands:
+    - id: napari-fet.transfer
+      title: Transfer expression
+      python_name: napari_fet.plugin.widgets.transfer:TransferWidget
+    - id: napari-fet.workbench
+      title: Landmark workbench
+      python_name: napari_fet.plugin.widgets.workbench:WorkbenchWidget
+    - id: napari-fet.mesh
+      title: Mesh
+      python_name: napari_fet.plugin.widgets.mesh:MeshWidget
+    - id: napari-fet.bands
+      title: Wavelet bands
+      python_name: napari_fet.plugin.widgets.bands:BandsWidget
+    - id: napari-fet.animation
+      title: Animate
+      python_name: napari_fet.plugin.widgets.animation:AnimationWidget
+    - id: napari-fet.frontal
+      title: Frontalize
+      python_name: napari_fet.plugin.widgets.frontal:FrontalWidget
+    - id: napari-fet.precision
+      title: Measure landmarks
+      python_name: napari_fet.plugin.widgets.precision:PrecisionWidget
+    - id: napari-fet.batch
+      title: Batch
+      python_name: napari_fet.plugin.widgets.batch:BatchWidget
+    - id: napari-fet.read_landmarks
+      title: Read landmarks
+      python_name: napari_fet.plugin.landmark_files:get_reader
+    - id: napari-fet.write_landmarks
+      title: Write landmarks
+      python_name: napari_fet.plugin.landmark_files:write_points
+    - id: napari-fet.read_workspace
+      title: Open a workspace
+      python_name: napari_fet.plugin.workspace:get_reader
+    - id: napari-fet.sample_smile
+      title: A smile and four targets
+      python_name: napari_fet.plugin.samples:smile
+    - id: napari-fet.sample_photographs
+      title: Real photographs (download)
+      python_name: napari_fet.plugin.samples:photographs
+    - id: napari-fet.sample_keyframes
+      title: Four keyframes
+      python_name: napari_fet.plugin.samples:keyframes
+    - id: napari-fet.sample_turned
+      title: A turned face
+      python_name: napari_fet.plugin.samples:turned
+  widgets:
+    - { command: napari-fet.transfer, display_name: Transfer expression }
+    - { command: napari-fet.workbench, display_name: Landmark workbench }
+    - { command: napari-fet.mesh, display_name: Mesh }
+    - { command: napari-fet.bands, display_name: Wavelet bands }
+    - { command: napari-fet.animation, display_name: Animate }
+    - { command: napari-fet.frontal, display_name: Frontalize }
+    - { command: napari-fet.precision, display_name: Measure landmarks }
+    - { command: napari-fet.batch, display_name: Batch }
+  readers:
+    - command: napari-fet.read_landmarks
+      filename_patterns: ["*.ljson", "*.pts", "*.xml", "*.csv", "*.txt", "*.tem"]
+    - command: napari-fet.read_workspace
+      filename_patterns: ["*.fet"]
+  writers:
+    - command: napari-fet.write_landmarks
+      display_name: Face landmarks
+      layer_types: ["points"]
+      filename_extensions: [".ljson", ".pts", ".xml", ".csv"]
+  sample_data:
+    - { command: napari-fet.sample_smile, key: smile, display_name: A smile and four targets }
+    - { command: napari-fet.sample_photographs, key: photographs, display_name: Real photographs (download) }
+    - { command: napari-fet.sample_keyframes, key: keyframes, display_name: Four keyframes }
+    - { command: napari-fet.sample_turned, key: turned, display_name: A turned face }

@@ -1,0 +1,78 @@
+"""The `napari-fet` command and its groups."""
+
+import logging
+from importlib import import_module
+from typing import Any
+
+import click
+
+from napari_fet.errors import FetError
+
+
+class _Commands(click.Group):
+    """Imports a command's module only when it is needed, and prints refusals plainly."""
+
+    def __init__(self, *args: Any, homes: dict[str, str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.homes = homes
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.homes, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.homes:
+            return self.commands.get(cmd_name)
+        module, name = self.homes[cmd_name].split(":")
+        return getattr(import_module(f"napari_fet.cli.{module}"), name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except FetError as error:
+            raise click.ClickException(str(error)) from error
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+@click.group(
+    cls=_Commands,
+    homes={
+        "demo": "demo:demo",
+        "landmarks": "landmarks:landmarks",
+        "transfer": "transfer:transfer",
+        "animate": "dynamic:animate",
+        "reenact": "dynamic:reenact",
+        "frontalize": "frontal:frontalize",
+        "average": "average:average",
+        "batch": "batch:batch",
+    },
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="napari-fet")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Give one person's facial expression to another person's photograph."""
+    logger, notes = logging.getLogger("napari_fet"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notes)
+    context.call_on_close(lambda: logger.removeHandler(notes))
+
+
+@main.group(
+    cls=_Commands,
+    homes={
+        "landmarks": "landmarks:evaluate_landmarks",
+        "transfer": "transfer:evaluate_transfer",
+        "recognition": "frontal:evaluate_recognition",
+    },
+)
+def evaluate() -> None:
+    """Measure landmarks, transfers or expression recognition."""
+
+
+@main.group(cls=_Commands, homes={"frontalizer": "frontal:train_frontalizer"})
+def train() -> None:
+    """Train a model."""

@@ -1,0 +1,1 @@
+"""Dynamic expression transfer (Wei et al., section 5)."""

@@ -1,0 +1,1 @@
+"""Scores for landmarks, transfers and expression recognition."""

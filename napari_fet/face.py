@@ -1,0 +1,76 @@
+"""A picture with its 68 landmarks."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_fet import scheme
+from napari_fet.errors import InputError
+from napari_fet.pixels import Image, as_image
+from napari_fet.scheme import Points
+
+_SMALLEST_SPREAD = 1.0  # pixels, as a standard deviation
+_THINNEST = 0.02  # spread across the points' long axis, as a share of that along it
+
+
+def as_landmarks(landmarks: ArrayLike) -> Points:
+    """A read-only float copy of 68 points, refusing any that cannot be a face."""
+    try:
+        points = np.array(landmarks, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError("landmarks must be 68 (row, column) pairs of numbers.") from error
+    if points.shape != (scheme.COUNT, 2):
+        raise InputError(f"landmarks must have shape (68, 2), not {points.shape}.")
+    if not (usable := np.abs(points) < 1e9).all():
+        number = np.flatnonzero(~usable.all(axis=1))[0]
+        raise InputError(f"landmark {number} is NaN or no position in a picture. Place it again.")
+    centred = points - points.mean(axis=0)
+    across, along = np.sqrt(np.abs(np.linalg.eigvalsh(centred.T @ centred / scheme.COUNT)))
+    if across < _THINNEST * along or along == 0:
+        raise InputError("the landmarks all lie on one line. Place them on the face.")
+    if along < _SMALLEST_SPREAD:
+        raise InputError("the landmarks span only a few pixels. Give them in pixels, not 0 to 1.")
+    points.flags.writeable = False
+    return points
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A picture and the landmarks of one face in it.
+
+    Parameters
+    ----------
+    image
+        Grey or RGB, with or without alpha, of any depth. It is never changed, and not copied.
+    landmarks
+        (68, 2) positions as (row, column), counted from 0.
+    path
+        The file that the picture came from. Saving a result never replaces it.
+    profile
+        The picture's ICC colour profile, which a saved result keeps.
+    notes
+        What the user should know of where the landmarks came from.
+    """
+
+    image: Image = field(repr=False)
+    landmarks: Points = field(repr=False)
+    path: Path | None = None
+    profile: bytes | None = field(default=None, repr=False)
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        image, points = as_image(self.image), as_landmarks(self.landmarks)
+        size = np.array(image.shape[:2])
+        overshoot = np.maximum(-points, points - size).max(axis=1)
+        if overshoot.max() > size.max() or (overshoot <= 0).mean() < 0.25:
+            raise InputError(
+                f"the landmarks lie far outside the {size[1]} x {size[0]} picture. "
+                "Check that they belong to it, as (row, column)."
+            )
+        object.__setattr__(self, "image", image)
+        object.__setattr__(self, "landmarks", points)
+
+    def with_landmarks(self, landmarks: Points) -> "Face":
+        return replace(self, landmarks=landmarks)

@@ -1,0 +1,1 @@
+"""Expression-aware frontalization (Wang et al.)."""

@@ -1,0 +1,1 @@
+"""Alignment, meshes, warps, masks and averages."""

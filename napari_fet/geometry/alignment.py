@@ -1,0 +1,91 @@
+"""Procrustes alignment and mean shapes (Wei et al., section 3)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_fet import scheme
+from napari_fet.errors import InputError
+from napari_fet.scheme import Points
+
+Selection = slice | NDArray[np.intp]
+EVERY = slice(None)
+
+
+def as_complex(points: Points) -> NDArray[np.complex128]:
+    """Points as row + i * column, so that a product rotates and scales them."""
+    return np.ascontiguousarray(points, dtype=np.float64).view(np.complex128)[..., 0]
+
+
+def as_points(numbers: NDArray[Any]) -> Points:
+    return np.ascontiguousarray(numbers, dtype=np.complex128)[..., None].view(np.float64)
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """A rotation and scaling (`gain`), then a shift. Call it on points."""
+
+    gain: complex = 1
+    shift: complex = 0
+
+    def __call__(self, points: Points) -> Points:
+        return as_points(as_complex(points) * self.gain + self.shift)
+
+    @property
+    def scale(self) -> float:
+        return abs(self.gain)
+
+    @property
+    def degrees(self) -> float:
+        return float(np.angle(self.gain, deg=True))
+
+    @property
+    def inverse(self) -> "Similarity":
+        return Similarity(1 / self.gain, -self.shift / self.gain)
+
+    def then(self, other: "Similarity") -> "Similarity":
+        return Similarity(other.gain * self.gain, other.gain * self.shift + other.shift)
+
+    def vectors(self, vectors: Points) -> Points:
+        """Rotate and scale displacements, which a shift does not change."""
+        return as_points(as_complex(vectors) * self.gain)
+
+
+def fit_similarity(points: Points, onto: Points, using: Selection = EVERY) -> Similarity:
+    """The least-squares similarity from `points` to `onto`, judged on the points `using`."""
+    start, end = as_complex(points)[using], as_complex(onto)[using]
+    start_centre, end_centre = start.sum() / len(start), end.sum() / len(end)
+    start = start - start_centre
+    spread, agreement = np.vdot(start, start).real, np.vdot(start, end)
+    if spread < 1e-12 or abs(agreement) < 1e-6 * spread:
+        raise InputError("the landmarks do not have the shape of a face. Place them again.")
+    gain = complex(agreement / spread)
+    return Similarity(gain, complex(end_centre - gain * start_centre))
+
+
+def head_frame(landmarks: Points) -> Similarity:
+    """Where the head is, whatever its expression: the template's place in the picture."""
+    return fit_similarity(scheme.template(), landmarks, scheme.RIGID)
+
+
+def face_width(landmarks: Points) -> float:
+    """The width in pixels that this face has when upright and seen from the front."""
+    template = scheme.template()
+    return fit_similarity(template, landmarks).scale * float(template[16, 1] - template[0, 1])
+
+
+def mean_shape(shapes: Sequence[Points], using: Selection = EVERY) -> Points:
+    """The generalized Procrustes mean, at the place, size and angle of the first shape."""
+    mean = shapes[0]
+    for _ in range(3):
+        mean = np.mean([fit_similarity(shape, mean, using)(shape) for shape in shapes], axis=0)
+        mean = fit_similarity(mean, shapes[0], using)(mean)
+    return mean
+
+
+def mirrored(landmarks: Points, width: float = 1) -> Points:
+    """The landmarks of the picture flipped left to right; `width` is its number of columns."""
+    return landmarks[..., scheme.MIRRORED, :] * [1, -1] + [0, width - 1]

@@ -1,0 +1,50 @@
+"""Shape-free textures (Wei et al., figure 9), and the average face that they give."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from napari_fet import pixels
+from napari_fet.errors import InputError
+from napari_fet.face import Face
+from napari_fet.geometry import mesh
+from napari_fet.geometry.alignment import fit_similarity, mean_shape
+from napari_fet.geometry.warp import warp
+from napari_fet.geometry.window import Window
+from napari_fet.scheme import Points
+
+
+def shape_free(face: Face, shape: Points, size: tuple[int, int]) -> Face:
+    """`face` warped to the landmarks `shape`, in a picture of `size` (rows, columns).
+
+    The surroundings follow the face rigidly. Values are float32 from 0 to 1, without alpha.
+    """
+    to_points, points = mesh.vertices(shape), mesh.vertices(face.landmarks)
+    to_face = fit_similarity(shape, face.landmarks)
+    points[mesh.PINS] = to_face(to_points[mesh.PINS])
+    triangles = mesh.triangulate(to_points)
+    warped = warp(face.image, points, to_points, triangles, Window(0, 0, *size), outside=to_face)
+    texture = pixels.to_unit(pixels.colour_channels(warped), pixels.white_level(face.image))
+    return Face(texture, shape)
+
+
+def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
+    """The mean texture on the mean shape.
+
+    The result has the size and depth of `like`, or else of the first face, and its face is
+    where that one's is. It is in colour if any of the faces is.
+    """
+    if not len(faces):
+        raise InputError("there are no faces to average. Give at least one.")
+    like = like or faces[0]
+    shape = mean_shape([face.landmarks for face in faces])
+    shape = fit_similarity(shape, like.landmarks)(shape)
+    size = like.image.shape[:2]
+    in_colour = any(pixels.is_colour(face.image) for face in faces)
+    total = np.zeros((*size, 3) if in_colour else size, np.float32)
+    for face in faces:
+        texture = shape_free(face, shape, size).image
+        total += pixels.to_rgb(texture) if in_colour else texture
+    image = pixels.to_depth(total, like.image.dtype, pixels.white_level(like.image) / len(faces))
+    same_kind = in_colour == pixels.is_colour(like.image)
+    return Face(image, shape, profile=like.profile if same_kind else None)

@@ -1,0 +1,46 @@
+"""Soft masks drawn from outlines."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from napari_fet.pixels import Plane
+from napari_fet.scheme import Points
+
+_SUBPIXEL_BITS = 4
+
+
+def draw(
+    shape: tuple[int, int], outlines: Iterable[Points], grow: float = 0, feather: float = 0
+) -> Plane:
+    """1 inside the outlines and 0 outside.
+
+    The edge is moved out by `grow` cells (in, if negative), then blurred by `feather`.
+    """
+    canvas = np.zeros(shape, np.uint8)
+    for outline in outlines:
+        scaled = np.rint(outline[:, ::-1].clip(-1e6, 1e6) * 2**_SUBPIXEL_BITS).astype(np.int32)
+        cv2.fillPoly(canvas, [scaled], 255, cv2.LINE_8, _SUBPIXEL_BITS)
+        if width := min(round(2 * abs(grow)), 2**14):
+            cv2.polylines(
+                canvas, [scaled], True, 255 * (grow > 0), width, cv2.LINE_8, _SUBPIXEL_BITS
+            )
+    return blur(np.multiply(canvas, 1 / 255, dtype=np.float32), feather)
+
+
+def blur(plane: Plane, sigma: float) -> Plane:
+    """A near-Gaussian blur whose cost does not grow with `sigma`."""
+    if sigma <= 0:
+        return plane
+    if sigma < 3:
+        side = 2 * int(np.ceil(2.5 * sigma)) + 1
+        return cv2.GaussianBlur(plane, (side, side), sigma)
+    side = 2 * round(min(sigma, max(plane.shape)) * 6**0.5 / 2 - 0.5) + 1
+    return cv2.blur(cv2.blur(plane, (side, side)), (side, side))
+
+
+def smoothstep(value: Plane | float, low: float, high: float) -> Plane:
+    """0 at `low`, 1 at `high`, and a smooth rise between."""
+    along = np.clip((value - low) / (high - low), 0, 1)
+    return along * along * (3 - 2 * along)

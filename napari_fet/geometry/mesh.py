@@ -1,0 +1,146 @@
+"""The face's mesh: the landmarks, a forehead, and a ring of pins that holds the background."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import Delaunay
+
+from napari_fet import scheme
+from napari_fet.geometry.alignment import Similarity, head_frame
+from napari_fet.geometry.warp import Triangles
+from napari_fet.scheme import Points
+
+# Lengths are in the template's units, in which a face is about 1 wide.
+_FOREHEAD_ACROSS = np.array([0.02, 0.13, 0.31, 0.5, 0.69, 0.87, 0.98])
+_FOREHEAD_HEIGHT = np.array([0.24, 0.43, 0.51, 0.53, 0.51, 0.43, 0.24])
+_LASH_HEIGHT = 0.018
+_BROW_OVER_LID = np.array([19, 20, 23, 24])
+
+_PIN_ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+_PIN_NORMALS = np.c_[np.cos(_PIN_ANGLES), np.sin(_PIN_ANGLES)]
+# Widest under the chin, which has the furthest to go.
+_PIN_MARGINS = 0.16 + 0.11 * np.cos(_PIN_ANGLES)
+_PIN_CORNERS = np.linalg.inv(np.stack([_PIN_NORMALS, np.roll(_PIN_NORMALS, -1, axis=0)], axis=1))
+
+FOREHEAD = scheme.COUNT + np.arange(len(_FOREHEAD_ACROSS))
+LASHES = FOREHEAD[-1] + 1 + np.arange(len(scheme.UPPER_LIDS))
+PINS = LASHES[-1] + 1 + np.arange(len(_PIN_ANGLES))
+OUTLINE = np.r_[scheme.JAW, FOREHEAD[::-1]]
+"""The vertices round the whole face, in order."""
+
+
+def vertices(landmarks: Points, room_for: Points | None = None) -> Points:
+    """The mesh's vertices: the 68 landmarks, then `FOREHEAD`, `LASHES` and `PINS`.
+
+    The pins also leave room for the positions `room_for`, such as a dropped jaw.
+    """
+    head = head_frame(landmarks)
+    temples = landmarks[0] + np.outer(_FOREHEAD_ACROSS, landmarks[16] - landmarks[0])
+    up = head.vectors(np.array([[-1.0, 0]]))
+    # The temples sink in the picture when a head tips back, but the eyes do not.
+    eye_level = (landmarks[[36, 39, 42, 45]].mean(axis=0) - temples[3]) @ up[0] / head.scale**2
+    forehead = temples + (_FOREHEAD_HEIGHT + eye_level - 0.02)[:, None] * up
+    face = np.concatenate([landmarks, forehead, lashes(landmarks, head.scale)])
+    enclosed = face if room_for is None else np.concatenate([face, room_for])
+    return np.concatenate([face, _pins(enclosed, head)])
+
+
+def lashes(landmarks: Points, scale: float) -> Points:
+    """Vertices just above the upper lids, so that a blink stretches skin and not lashes."""
+    lids = landmarks[scheme.UPPER_LIDS]
+    to_brow = landmarks[_BROW_OVER_LID] - lids
+    share = _LASH_HEIGHT * scale / (np.hypot(*to_brow.T) + 1e-9)
+    return lids + np.minimum(share, 0.3)[:, None] * to_brow
+
+
+def _pins(enclosed: Points, head: Similarity) -> Points:
+    reach = (head.inverse(enclosed) @ _PIN_NORMALS.T).max(axis=0) + _PIN_MARGINS
+    sides = np.c_[reach, np.concatenate([reach[1:], reach[:1]])]
+    return head((_PIN_CORNERS @ sides[..., None])[..., 0])
+
+
+def signed_areas(points: Points, triangles: Triangles) -> NDArray[np.float64]:
+    """Each triangle's area: positive as `triangulate` made it, negative once it turns over."""
+    corners = points[triangles]
+    first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    return (first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2
+
+
+def triangulate(points: Points) -> Triangles:
+    """The Delaunay triangles of `vertices`, with the face's outlines kept as edges.
+
+    No triangle then holds both lip and teeth, or both lid and eye.
+    """
+    parted = _with_openings(points)
+    # Qhull leaves out a vertex that coincides with another, unless it may joggle them.
+    triangles = Delaunay(parted, qhull_options="QJ").simplices.astype(np.int32)
+    clockwise = signed_areas(parted, triangles) < 0
+    triangles[clockwise] = triangles[clockwise, ::-1]
+    joined = np.zeros((len(points), len(points)), bool)
+    joined[triangles, triangles[:, [1, 2, 0]]] = True
+    starts, ends = scheme.OUTLINE_EDGES.T
+    for start, end in scheme.OUTLINE_EDGES[~(joined[starts, ends] | joined[ends, starts])]:
+        _force_edge(parted, triangles, start, end)
+    return triangles
+
+
+def _with_openings(points: Points) -> Points:
+    """Part shut lips and lids a little, so that there are triangles between them to open."""
+    parted = points.copy()
+    for upper, lower, above, below in (
+        (
+            scheme.UPPER_INNER_LIP,
+            scheme.LOWER_INNER_LIP,
+            scheme.UPPER_OUTER_LIP,
+            scheme.LOWER_OUTER_LIP,
+        ),
+        (scheme.UPPER_LIDS, scheme.LOWER_LIDS, LASHES, None),
+    ):
+        parted[upper] += 0.3 * (points[above] - points[upper])
+        if below is not None:
+            parted[lower] += 0.3 * (points[below] - points[lower])
+    return parted
+
+
+def _force_edge(points: Points, triangles: Triangles, start: int, end: int) -> None:
+    """Flip the edges that cross from `start` to `end`, while flips keep the mesh valid."""
+
+    def turn(a: int, b: int, c: int) -> float:
+        (ra, ca), (rb, cb), (rc, cc) = positions[a], positions[b], positions[c]
+        return (rb - ra) * (cc - ca) - (cb - ca) * (rc - ra)
+
+    def crosses(a: int, b: int, c: int, d: int) -> bool:
+        return turn(a, b, c) * turn(a, b, d) < 0 and turn(c, d, a) * turn(c, d, b) < 0
+
+    positions = points.tolist()
+    for _ in range(8):
+        rows = triangles.tolist()
+        for index in np.flatnonzero(((triangles == start) | (triangles == end)).any(axis=1)):
+            tip = start if start in rows[index] else end
+            place = rows[index].index(tip)
+            a, b = rows[index][place - 2], rows[index][place - 1]
+            if not crosses(start, end, a, b):
+                continue
+            sharing = np.flatnonzero(((triangles == a) | (triangles == b)).sum(axis=1) == 2)
+            other = sharing[sharing != index][0]
+            far = sum(rows[other]) - a - b
+            if crosses(tip, far, a, b):
+                triangles[index], triangles[other] = (tip, a, far), (tip, far, b)
+                break
+        else:
+            return
+
+
+def within(triangles: Triangles, outline: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which triangles have all their corners among the vertices `outline`."""
+    member = np.zeros(PINS[-1] + 1, bool)
+    member[outline] = True
+    return member[triangles].all(axis=1)
+
+
+def triangle_at(points: Points, triangles: Triangles, position: Points) -> int | None:
+    """The number of the triangle that holds `position`, if any does."""
+    to_corners = points[triangles] - position
+    following = np.roll(to_corners, -1, axis=1)
+    turns = to_corners[..., 0] * following[..., 1] - to_corners[..., 1] * following[..., 0]
+    holding = np.flatnonzero((turns >= 0).all(axis=1) | (turns <= 0).all(axis=1))
+    return int(holding[-1]) if len(holding) else None

@@ -1,0 +1,155 @@
+"""The piecewise affine warp (Wei et al., eq. 1 and 2), sampled backwards."""
+
+import cv2
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_fet.geometry.alignment import Similarity, fit_similarity
+from napari_fet.geometry.window import Window
+from napari_fet.pixels import Image, Plane, for_opencv, to_grey
+from napari_fet.scheme import Points
+
+Triangles = NDArray[np.int32]
+"""(n, 3) vertex numbers."""
+
+_CUBIC_REACH = 3
+_SHRINK_FROM = 1.25  # bicubic sampling alone does not alias below this reduction
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _fill_map(
+    out: Plane, corners: Points, offsets: Points, gain: complex, shift: complex
+) -> None:  # pragma: no cover
+    """Write each cell's (x, y) in the picture: from its triangle, or else from the similarity."""
+    rows, columns, _ = out.shape
+    for row in range(rows):
+        start = row * gain + shift
+        for column in range(columns):
+            out[row, column, 0] = start.imag + column * gain.real
+            out[row, column, 1] = start.real - column * gain.imag
+    for index in range(len(corners)):
+        at, by = corners[index], offsets[index]
+        r1, c1, r2, c2 = (
+            at[1, 0] - at[0, 0],
+            at[1, 1] - at[0, 1],
+            at[2, 0] - at[0, 0],
+            at[2, 1] - at[0, 1],
+        )
+        area = r1 * c2 - r2 * c1
+        if not abs(area) > 1e-9:
+            continue
+        y1, x1, y2, x2 = (
+            by[1, 0] - by[0, 0],
+            by[1, 1] - by[0, 1],
+            by[2, 0] - by[0, 0],
+            by[2, 1] - by[0, 1],
+        )
+        y_per_row, y_per_column = (y1 * c2 - y2 * c1) / area, (y2 * r1 - y1 * r2) / area
+        x_per_row, x_per_column = (x1 * c2 - x2 * c1) / area, (x2 * r1 - x1 * r2) / area
+        top = min(max(min(at[0, 0], at[1, 0], at[2, 0]), 0.0), rows)
+        bottom = max(min(max(at[0, 0], at[1, 0], at[2, 0]), rows - 1.0), -1.0)
+        for row in range(int(np.ceil(top)), int(np.floor(bottom)) + 1):
+            left, right = float(columns), -1.0
+            for edge in range(3):
+                a, b = edge, (edge + 1) % 3
+                if at[a, 0] != at[b, 0] and (at[a, 0] - row) * (at[b, 0] - row) <= 0:
+                    along = (row - at[a, 0]) / (at[b, 0] - at[a, 0])
+                    crossing = at[a, 1] + along * (at[b, 1] - at[a, 1])
+                    left, right = min(left, crossing), max(right, crossing)
+            x = by[0, 1] + x_per_row * (row - at[0, 0]) - x_per_column * at[0, 1]
+            y = row + by[0, 0] + y_per_row * (row - at[0, 0]) - y_per_column * at[0, 1]
+            # Neighbours overlap by a hair, so that rounding leaves no cell between them.
+            first = int(np.ceil(max(left - 1e-6, 0.0)))
+            last = int(np.floor(min(right + 1e-6, columns - 1.0)))
+            line = out[row, first : last + 1]
+            for step in range(len(line)):
+                column = first + step
+                line[step, 0] = column + x + x_per_column * column
+                line[step, 1] = y + y_per_column * column
+
+
+def coordinate_map(
+    points: Points,
+    to_points: Points,
+    triangles: Triangles,
+    shape: tuple[int, int],
+    outside: Similarity,
+) -> Plane:
+    """For each cell of a grid, the (x, y) that it comes from, as `cv2.remap` wants it.
+
+    Where triangles overlap, the later one shows. Cells in none are mapped by `outside`.
+    """
+    out = np.empty((*shape, 2), np.float32)
+    corners, offsets = to_points[triangles], (points - to_points)[triangles]
+    _fill_map(out, corners, offsets, complex(outside.gain), complex(outside.shift))
+    return out
+
+
+def warp(
+    image: Image,
+    points: Points,
+    to_points: Points,
+    triangles: Triangles,
+    window: Window,
+    *,
+    outside: Similarity | None = None,
+    grey: bool = False,
+) -> Image:
+    """Move the vertices `points` of `image` to `to_points`, and return the cells of `window`.
+
+    Sampling is bicubic. A picture that the warp shrinks is averaged first, so it does not alias.
+
+    Parameters
+    ----------
+    outside
+        Maps positions beyond the mesh back into `image`. By default it is the similarity that
+        fits the vertices best; `Similarity()` leaves the background where it is.
+    grey
+        Warp the luminance alone.
+
+    Returns
+    -------
+    The picture's own type and channels, or float32 where OpenCV cannot sample that type.
+    """
+    outside = outside or fit_similarity(to_points, points)
+    from_cells = Similarity(window.step, complex(*window.origin)).then(outside)
+    cells = window.local(to_points)
+    frame = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], float) * window.shape
+    reached = from_cells(frame)
+    stray = np.abs(points - from_cells(cells)).max()
+    crop = Window.around(reached, stray + _CUBIC_REACH * from_cells.scale, image.shape)
+    pixels = to_grey(image[crop.slices]) if grey else for_opencv(image[crop.slices])
+    if from_cells.scale > _SHRINK_FROM:
+        pixels, crop = shrink(pixels, crop, from_cells.scale)
+    to_crop = Similarity(1 / crop.step, -complex(*crop.origin) / crop.step)
+    where = coordinate_map(
+        crop.local(points), cells, triangles, window.shape, from_cells.then(to_crop)
+    )
+    warped = cv2.remap(pixels, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return warped.reshape(*window.shape, *pixels.shape[2:])
+
+
+def shrink(pixels: Image, window: Window, factor: float) -> tuple[Image, Window]:
+    """Average the `pixels` of `window` down by `factor`, and say where the new cells lie."""
+    remaining = factor
+    # Halving is several times quicker than any other ratio.
+    while remaining > _SHRINK_FROM and min(pixels.shape[:2]) >= 4:
+        step = 2.0 if remaining > 1.7 else remaining
+        shrunk = cv2.resize(pixels, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+        pixels = shrunk.reshape(*shrunk.shape[:2], *pixels.shape[2:])
+        window = Window(window.top, window.left, *pixels.shape[:2], window.step * step)
+        remaining /= step
+    return pixels, window
+
+
+def resample(
+    image: Image, to_image: Similarity, shape: tuple[int, int], grey: bool = False
+) -> Image:
+    """A rotated, scaled and shifted view: cell `p` of the result shows `image` at `to_image(p)`."""
+    nowhere = np.zeros((1, 2))
+    no_triangles = np.empty((0, 3), np.int32)
+    window = Window(0, 0, *shape)
+    return warp(
+        image, to_image(nowhere), nowhere, no_triangles, window, outside=to_image, grey=grey
+    )

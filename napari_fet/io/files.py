@@ -1,0 +1,80 @@
+"""Opening inputs within a limit, and writing outputs atomically."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from napari_fet.errors import InputError, OutputError
+
+StrPath = str | os.PathLike[str]
+
+
+def check_input(path: StrPath, max_megabytes: int | None = None) -> Path:
+    """Refuse a file that is missing, unreadable, empty or too large, before reading any of it."""
+    path = Path(path)
+    if not path.is_file():
+        cause = "this is not a file" if path.exists() else "there is no such file"
+        raise InputError(f"{path}: {cause}. Check the path.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path}: you may not read this file. Check its permissions.")
+    size = path.stat().st_size
+    if size == 0:
+        raise InputError(f"{path}: the file is empty. Save or copy it again.")
+    if max_megabytes is not None and size > max_megabytes * 10**6:
+        raise InputError(
+            f"{path}: the file has {size / 10**6:.0f} MB, over the limit of {max_megabytes} MB "
+            "for its kind. Split or shrink it."
+        )
+    return path
+
+
+def check_output(path: StrPath, overwrite: bool, inputs: Iterable[StrPath | None] = ()) -> Path:
+    """Refuse to replace an input, or to replace anything else unless `overwrite` asks for it."""
+    path = Path(path)
+    if not path.exists():
+        return path
+    if any(other and Path(other).exists() and path.samefile(other) for other in inputs):
+        raise OutputError(f"{path}: this is one of the inputs. Choose another name.")
+    if not overwrite:
+        raise OutputError(
+            f"{path}: this exists already. Choose another name, or ask to replace it "
+            "(--overwrite, or overwrite=True in Python)."
+        )
+    return path
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Give a hidden temporary path with the same suffix, and move it into place on success.
+
+    A full disk, an error or a kill leaves what was at `path` whole. Missing folders are made.
+    The block may make a folder there instead of a file, if `path` does not exist yet.
+    """
+    path = Path(os.path.realpath(path))  # so that a link is written through, not replaced
+    partial = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        if partial.is_file():
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            if path.is_file():
+                shutil.copymode(path, partial)
+        partial.replace(path)
+    except OSError as error:
+        raise OutputError(
+            f"{path}: cannot write here ({error.strerror or error}). "
+            "Free some space or choose another place."
+        ) from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_bytes(path: StrPath, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content)

@@ -1,0 +1,205 @@
+"""Picture files: read upright and at full depth, and written without camera or location tags."""
+
+import io
+import logging
+import re
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import PIL.Image
+import tifffile
+from PIL import ExifTags, ImageCms
+
+from napari_fet import pixels
+from napari_fet.errors import FetError, InputError, OutputError, naming
+from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
+from napari_fet.pixels import Image
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".pgm", ".ppm", ".gif")
+MAX_MEGABYTES = 2000
+_TIFF = (".tif", ".tiff")
+_PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
+# EXIF orientation: quarter turns anticlockwise, and whether to mirror afterwards.
+_UPRIGHT = {2: (0, 1), 3: (2, 0), 4: (2, 1), 5: (3, 1), 6: (3, 0), 7: (1, 1), 8: (1, 0)}
+_SAVE_OPTIONS: dict[str, dict[str, int]] = {
+    "JPEG": {"quality": 95, "subsampling": 0},
+    "PNG": {"compress_level": 1},
+    "WEBP": {"quality": 95},
+}
+
+logger = logging.getLogger(__name__)
+
+
+class Picture(NamedTuple):
+    image: Image
+    profile: bytes | None = None
+
+
+def natural_order(path: Path) -> list[int | str]:
+    """A sort key that puts 2.png before 10.png."""
+    parts = re.split(r"([0-9]+)", str(path).lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def pictures_in(folder: StrPath, recursive: bool = False) -> list[Path]:
+    """The folder's picture files in natural order, without hidden ones."""
+    paths = Path(folder).glob("**/*" if recursive else "*")
+    visible = (path for path in paths if not path.name.startswith("."))
+    found = (path for path in visible if path.suffix.lower() in SUFFIXES and path.is_file())
+    return sorted(found, key=natural_order)
+
+
+def read_picture(path: StrPath) -> Picture:
+    """Read a picture upright, at its own depth. Palette and CMYK pictures become RGB."""
+    path = check_input(path, MAX_MEGABYTES)
+    with naming(path), warnings.catch_warnings():
+        warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)  # ours is stricter
+        try:
+            deep_tiff = _read_deep_tiff(path) if path.suffix.lower() in _TIFF else None
+            picture = deep_tiff or _read_with_pillow(path)
+        except FetError:
+            raise
+        except PIL.Image.DecompressionBombError as error:
+            raise InputError(
+                f"the picture is over the limit of {pixels.MAX_PIXELS // 10**6} megapixels. "
+                "Crop or shrink it."
+            ) from error
+        except Exception as error:  # decoders raise a dozen types on a damaged file
+            raise InputError(
+                f"this is not a picture, or it is damaged or cut short ({error}). "
+                "Save it again as JPEG, PNG or TIFF."
+            ) from error
+        return Picture(np.ascontiguousarray(pixels.as_image(picture.image)), picture.profile)
+
+
+def _read_with_pillow(path: Path) -> Picture:
+    with PIL.Image.open(path) as opened:
+        pixels.check_size(opened.height, opened.width)
+        profile = opened.info.get("icc_profile") or None
+        # Pillow cuts 16-bit colour to 8 bits; only its decoder's arguments tell.
+        stored = str(opened.tile[0].args) if opened.tile else ""
+        is_deep = opened.mode in ("RGB", "RGBA") and (";16B" in stored or "65535" in stored)
+        opened.load()
+        if is_deep:
+            image = _decode_with_opencv(path)
+            image = image[..., [0, 3]] if stored.startswith("LA") else image
+        elif opened.mode == "CMYK":
+            image, profile = np.asarray(_cmyk_to_rgb(opened, profile)), None
+        else:
+            image = np.asarray(_in_plain_mode(opened))
+        if image.dtype.kind in "iu" and image.dtype != np.uint8:
+            image = image.astype(np.uint16)
+        return Picture(_upright(image, opened.getexif().get(ExifTags.Base.Orientation)), profile)
+
+
+def _in_plain_mode(opened: PIL.Image.Image) -> PIL.Image.Image:
+    if opened.mode in _PLAIN_MODES:
+        return opened
+    if opened.has_transparency_data:
+        return opened.convert("RGBA")
+    return opened.convert("L" if opened.mode == "1" else "RGB")
+
+
+def _cmyk_to_rgb(opened: PIL.Image.Image, profile: bytes | None) -> PIL.Image.Image | None:
+    if profile is None:
+        return opened.convert("RGB")
+    srgb = ImageCms.createProfile("sRGB")
+    return ImageCms.profileToProfile(opened, io.BytesIO(profile), srgb, outputMode="RGB")
+
+
+def _read_deep_tiff(path: Path) -> Picture | None:
+    """A TIFF of more than 8 bits a sample, most kinds of which Pillow cuts or cannot open."""
+    with tifffile.TiffFile(path) as tiff:
+        page = tiff.pages.first
+        if page.bitspersample <= 8:
+            return None
+        pixels.check_size(page.imagelength, page.imagewidth)
+        profile = page.tags.valueof("InterColorProfile")
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            return Picture(_decode_with_opencv(path), profile)  # which also turns it upright
+        image = np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray()
+        return Picture(_upright(image, page.tags.valueof("Orientation")), profile)
+
+
+def _decode_with_opencv(path: Path) -> Image:
+    return _swap_red_and_blue(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED))
+
+
+def _swap_red_and_blue(image: Image) -> Image:
+    return image[..., [2, 1, 0, 3][: image.shape[2]]] if pixels.is_colour(image) else image
+
+
+def _upright(image: Image, orientation: int | None) -> Image:
+    turns, mirror = _UPRIGHT.get(orientation or 1, (0, 0))
+    turned = np.rot90(image, turns)
+    return turned[:, ::-1] if mirror else turned
+
+
+def check_picture_name(path: StrPath) -> str:
+    """Refuse a name whose suffix is no picture format's, and return the suffix."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise OutputError(f"{path}: end the name with one of {', '.join(SUFFIXES)}.")
+    return suffix
+
+
+def write_picture(
+    path: StrPath,
+    image: Image,
+    profile: bytes | None = None,
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[StrPath | None] = (),
+) -> None:
+    """Write a picture atomically, in the format that its suffix names.
+
+    TIFF keeps any depth and PNG 16 bits; the other formats hold 8. `inputs` are never replaced.
+    """
+    suffix = check_picture_name(path)
+    check_output(path, overwrite, inputs)
+    with naming(path):
+        content = encode_picture(pixels.as_image(image), suffix, profile)
+    write_bytes(path, content)
+
+
+def encode_picture(image: Image, suffix: str, profile: bytes | None = None) -> bytes:
+    """The bytes of a picture file of the format that `suffix` names."""
+    image = image[..., 0] if image.shape[2:] == (1,) else image
+    buffer = io.BytesIO()
+    if suffix in _TIFF:
+        tifffile.imwrite(
+            buffer,
+            image,
+            photometric="rgb" if pixels.is_colour(image) else "minisblack",
+            extrasamples=["unassalpha"] if pixels.has_alpha(image) else None,
+            iccprofile=profile,
+        )
+        return buffer.getvalue()
+    if suffix == ".png" and image.dtype != np.uint8:
+        return _encode_deep_png(image, profile)
+    if image.dtype != np.uint8:
+        logger.warning("A %s file holds 8 bits a sample; PNG and TIFF keep more.", suffix)
+    image = pixels.to_uint8(image)
+    if pixels.has_alpha(image) and suffix not in (".png", ".webp"):
+        if image[..., -1].min() < 255:
+            raise OutputError(f"{suffix} cannot hold this picture's transparency. Use .png.")
+        image = pixels.colour_channels(image)
+    kind = PIL.Image.registered_extensions()[suffix]
+    PIL.Image.fromarray(image).save(
+        buffer, kind, icc_profile=profile, **_SAVE_OPTIONS.get(kind, {})
+    )
+    return buffer.getvalue()
+
+
+def _encode_deep_png(image: Image, profile: bytes | None) -> bytes:
+    deep = pixels.to_depth(image, np.uint16, 65535 / pixels.white_level(image))
+    if deep.shape[2:] == (2,):  # OpenCV writes no grey with alpha, and a grey profile fits no RGB
+        deep, profile = deep[..., [0, 0, 0, 1]], None
+    kinds = [cv2.IMAGE_METADATA_ICCP] if profile else []
+    metadata = [np.frombuffer(profile, np.uint8)] if profile else []
+    _, encoded = cv2.imencodeWithMetadata(".png", _swap_red_and_blue(deep), kinds, metadata)
+    return encoded.tobytes()

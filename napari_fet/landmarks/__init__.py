@@ -1,0 +1,1 @@
+"""Finding, checking and correcting the 68 landmarks."""

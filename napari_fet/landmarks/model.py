@@ -1,0 +1,90 @@
+"""Where dlib's landmark model comes from."""
+
+import bz2
+import copy
+import hashlib
+import os
+import threading
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import dlib
+import numpy as np
+
+from napari_fet import scheme
+from napari_fet.errors import FetError, ModelError
+from napari_fet.io.files import StrPath, write_bytes
+
+NAME = "shape_predictor_68_face_landmarks.dat"
+SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"
+URL = f"http://dlib.net/files/{NAME}.bz2"
+DEBIAN_PATH = Path("/usr/share/dlib") / NAME
+VARIABLE = "NAPARI_FET_PREDICTOR"
+_MAX_BYTES = 128 * 2**20
+
+_loading = threading.Lock()
+_per_thread = threading.local()
+
+
+def predictor_path(chosen: StrPath = "", progress: Any = True) -> Path:
+    """The model that the user chose, else Debian's, else dlib's own, downloaded once."""
+    if chosen := chosen or os.environ.get(VARIABLE, ""):
+        if not Path(chosen).is_file():
+            raise ModelError(f"{chosen}: there is no such landmark model. Check the path.")
+        return Path(chosen)
+    return DEBIAN_PATH if DEBIAN_PATH.is_file() else _downloaded(progress)
+
+
+def _downloaded(progress: Any) -> Path:
+    from napari_fet.io import downloads  # pooch is slow to import and seldom needed
+
+    path = downloads.cache_folder() / NAME
+    if path.is_file():
+        return path
+    advice = f"Install Debian's libdlib-data, or set {VARIABLE} to a copy of {NAME}."
+    try:
+        packed = downloads.download(URL, f"{NAME}.bz2", None, progress)
+    except FetError as error:
+        raise ModelError(f"There is no landmark model: {error} {advice}") from error
+    try:
+        model = bz2.BZ2Decompressor().decompress(packed.read_bytes(), _MAX_BYTES)
+    except OSError:
+        model = b""
+    packed.unlink()
+    if hashlib.sha256(model).hexdigest() != SHA256:
+        raise ModelError(f"The landmark model from {URL} has the wrong checksum. {advice}")
+    write_bytes(path, model)
+    return path
+
+
+def load_predictor(chosen: StrPath = "") -> Any:
+    """The shape predictor, loaded once for each version of its file."""
+    with _loading:
+        path = predictor_path(chosen)
+        return _load(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path, _modified: int) -> Any:
+    try:
+        predictor = dlib.shape_predictor(str(path))
+    except (RuntimeError, MemoryError, ValueError) as error:
+        raise ModelError(f"{path}: this is not a dlib shape predictor. Choose another.") from error
+    count = predictor(np.zeros((8, 8), np.uint8), dlib.rectangle(0, 0, 7, 7)).num_parts
+    if count != scheme.COUNT:
+        raise ModelError(f"{path}: this predictor places {count} points. Choose one for 68.")
+    return predictor
+
+
+@lru_cache(maxsize=1)
+def _pristine_detector() -> Any:
+    return dlib.get_frontal_face_detector()
+
+
+def load_detector() -> Any:
+    """This thread's face detector: dlib's keeps the picture in itself while it scans."""
+    if not hasattr(_per_thread, "detector"):
+        with _loading:
+            _per_thread.detector = copy.copy(_pristine_detector())
+    return _per_thread.detector

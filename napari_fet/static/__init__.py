@@ -1,0 +1,1 @@
+"""Static expression transfer (Wei et al., section 4)."""
