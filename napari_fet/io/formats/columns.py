@@ -1,0 +1,141 @@
+"""CSV dialects: a row a face (OpenFace, py-feat) or a row a point (napari, plain x and y)."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_fet import scheme
+from napari_fet.errors import InputError, naming
+from napari_fet.io.formats import pairs, picture_named
+from napari_fet.io.record import FaceRecord
+from napari_fet.io.tables import NoHeaderError, Table, encode_table, parse_table
+
+_XS, _YS = ([f"{axis}_{number}" for number in range(scheme.COUNT)] for axis in "xy")
+_AXES = (
+    ("axis-1", "axis-2"),
+    ("axis-0", "axis-1"),
+    ("y", "x"),
+    ("row", "column"),
+    ("row", "col"),
+)
+_PICTURE = ("picture", "input", "image", "file", "filename")
+_NUMBERING = ("number", "point", "landmark", "index", "id")
+_WIDE = frozenset([*_XS, *_YS])
+_NAMES = _WIDE.union(
+    *_AXES, _PICTURE, _NUMBERING, ["frame", "face", "success", "axis-3", "z_0", "x_68"]
+)
+
+logger = logging.getLogger(__name__)
+
+
+def parse(text: str) -> list[FaceRecord]:
+    try:
+        table = parse_table(text, _NAMES, may_repeat=_WIDE)
+    except NoHeaderError:
+        return pairs.parse_plain(text)
+    if "x_1" in table.columns:
+        return _row_a_face(table)
+    for axes in _AXES:
+        if set(axes) <= set(table.columns):
+            return _row_a_point(table, axes)
+    return pairs.parse_plain(text)
+
+
+def _row_a_face(table: Table) -> list[FaceRecord]:
+    if "x_68" in table.columns or not set(table.columns) >= _WIDE:
+        raise InputError("the columns are not x_0 to x_67 and y_0 to y_67. Use a 68-point file.")
+    # OpenFace adds X_0, Y_0 and Z_0, in millimetres, after the pixels.
+    if bool(table.repeated) != ("z_0" in table.columns):
+        raise InputError(
+            "it is unclear which columns are pixels. Keep one x_0 to y_67, and no 3-D points "
+            "(OpenFace writes pixels with -2Dfp)."
+        )
+    faces = table.numbers(*_YS, *_XS).reshape(-1, 2, scheme.COUNT).transpose(0, 2, 1)
+    lost = np.isnan(faces).all(axis=(1, 2))
+    is_openface = "success" in table.columns
+    if is_openface:
+        lost |= table.numbers("success")[:, 0] == 0
+    frames = _frames(table, "frame", first=1 if is_openface else 0)
+    pictures, records = _texts(table, *_PICTURE), []
+    for row in np.flatnonzero(~lost):
+        with naming(f"line {table.lines[row]}"):
+            picture = picture_named(pictures[row])
+            records.append(FaceRecord.of(faces[row], frame=frames[row], picture=picture))
+    if lost.any() and records:
+        logger.warning(
+            "%d rows without a face were left out; the first is line %d.",
+            lost.sum(),
+            table.lines[lost.argmax()],
+        )
+    return records
+
+
+def _row_a_point(table: Table, axes: tuple[str, str]) -> list[FaceRecord]:
+    if "axis-3" in table.columns:
+        raise InputError("the points have over three axes. Keep the frame, row and column.")
+    points = table.numbers(*axes)
+    frames = _frames(table, "axis-0" if "axis-2" in axes else "frame")
+    numbers = _numbering(table)
+    groups = defaultdict(list)
+    keys = zip(_texts(table, *_PICTURE), frames, _texts(table, "face"), strict=True)
+    for row, key in enumerate(keys):
+        groups[key].append(row)
+    records = []
+    for (name, frame, _), rows in groups.items():
+        with naming(f"from line {table.lines[rows[0]]}"):
+            for face in _faces_in_order(np.array(rows), numbers):
+                records.append(
+                    FaceRecord.of(points[face], frame=frame, picture=picture_named(name))
+                )
+    return records
+
+
+def _numbering(table: Table) -> NDArray[np.float64]:
+    """Each row's number, which still gives the order after a spreadsheet has sorted the rows."""
+    for name in _NUMBERING:
+        cells = table.columns.get(name, [])
+        if len(set(cells)) > scheme.COUNT / 2 and all(cell[:1].isdecimal() for cell in cells):
+            return table.numbers(name)[:, 0]
+    return np.arange(len(table.lines), dtype=np.float64)
+
+
+def _faces_in_order(rows: NDArray[np.intp], numbers: NDArray[np.float64]) -> NDArray[np.intp]:
+    if len(rows) % scheme.COUNT:
+        raise pairs.count_error(len(rows))
+    if len(np.unique(numbers[rows])) == len(rows):
+        rows = rows[np.argsort(numbers[rows])]
+    faces = rows.reshape(-1, scheme.COUNT)
+    faces = np.take_along_axis(faces, np.argsort(numbers[faces]), axis=1)
+    if not (numbers[faces[:, 1:]] > numbers[faces[:, :-1]]).all():
+        raise InputError("two points of a face have the same number. Give each number once.")
+    return faces
+
+
+def _texts(table: Table, *names: str) -> list[str]:
+    name = table.first_of(*names)
+    return table.columns[name] if name else [""] * len(table.lines)
+
+
+def _frames(table: Table, name: str, first: int = 0) -> list[int | None]:
+    if name not in table.columns:
+        return [None] * len(table.lines)
+    numbers = table.numbers(name)[:, 0]
+    return [max(round(number) - first, 0) if abs(number) < 1e9 else None for number in numbers]
+
+
+def encode(records: Sequence[FaceRecord]) -> bytes:
+    """Plain x and y for one face; for several, a row each, with py-feat's column names."""
+    if len(records) == 1 and records[0].frame is None:
+        return encode_table(["x", "y"], records[0].points[:, ::-1].tolist())
+    rows = (
+        [
+            face.picture and face.picture.as_posix(),
+            face.frame,
+            *face.points.T[::-1].ravel().tolist(),
+        ]
+        for face in records
+    )
+    return encode_table(["input", "frame", *_XS, *_YS], rows)

@@ -1,0 +1,175 @@
+"""Landmark files. The suffix picks the format."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_fet.errors import InputError, OutputError, naming
+from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
+from napari_fet.io.formats import columns, imglab, ljson, pairs
+from napari_fet.io.record import FaceRecord, NoLandmarksError
+from napari_fet.io.tables import read_text
+from napari_fet.scheme import Points
+
+MAX_MEGABYTES = {".ljson": 100, ".pts": 1, ".xml": 100, ".csv": 200, ".txt": 1, ".tem": 1}
+_TEXT_PARSERS: dict[str, Callable[[str], list[FaceRecord]]] = {
+    ".ljson": ljson.parse,
+    ".pts": pairs.parse_pts,
+    ".csv": columns.parse,
+    ".txt": columns.parse,
+}
+_ENCODERS: dict[str, Callable[[Sequence[FaceRecord]], bytes]] = {
+    ".ljson": ljson.encode,
+    ".pts": pairs.encode_pts,
+    ".xml": imglab.encode,
+    ".csv": columns.encode,
+}
+READABLE = (".ljson", ".pts", ".xml", ".csv", ".txt")
+WRITABLE = tuple(_ENCODERS)
+
+logger = logging.getLogger(__name__)
+# What each file held when this process last read or wrote it.
+_last_seen: dict[Path, bytes] = {}
+
+
+def read_landmarks(path: StrPath) -> Points:
+    """Read the landmarks in a .ljson, .pts, imglab .xml, .csv or CK+ .txt file.
+
+    Returns
+    -------
+    (68, 2) positions as (row, column), counted from 0, or (n, 68, 2) for several faces or
+    frames. `read_records` also says which picture and frame each belongs to.
+    """
+    faces = np.array([record.points for record in read_records(path)])
+    return faces[0] if len(faces) == 1 else faces
+
+
+def write_landmarks(
+    path: StrPath, landmarks: ArrayLike, *, picture: StrPath | None = None, overwrite: bool = False
+) -> None:
+    """Write landmarks atomically as .ljson, .pts, imglab .xml or .csv.
+
+    Parameters
+    ----------
+    path
+        Its suffix picks the format. Only .xml rounds to whole pixels.
+    landmarks
+        (68, 2) positions as (row, column), counted from 0, or (n, 68, 2).
+    picture
+        The picture that they belong to, for the formats that name it.
+    overwrite
+        Replace an existing file. If that has changed since it was read, a copy of it is kept.
+    """
+    with naming(path):
+        try:
+            faces = np.asarray(landmarks, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError("landmarks must be 68 (row, column) pairs of numbers.") from error
+        named = Path(picture) if picture else None
+        several = faces if faces.ndim == 3 and len(faces) else [faces]
+        records = [FaceRecord.of(face, picture=named) for face in several]
+    write_records(path, records, overwrite=overwrite)
+
+
+def read_records(path: StrPath) -> list[FaceRecord]:
+    """Every face in a landmark file, in the file's order; at least one."""
+    records = parse_file(path)
+    if not records:
+        raise NoLandmarksError(f"{path}: there is no face in this file. Use another.")
+    _last_seen[Path(path).resolve()] = _digest(Path(path))
+    return records
+
+
+def parse_file(path: StrPath) -> list[FaceRecord]:
+    """`read_records` for look-ups: it may find no face, and does not count as having seen it."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix == ".tem":
+        raise InputError(
+            f"{path}: a WebMorph template has other points than the 68. "
+            "Use it as the reference of `napari-fet evaluate landmarks`."
+        )
+    if suffix not in READABLE:
+        raise InputError(f"{path}: a landmark file ends with one of {', '.join(READABLE)}.")
+    limit = MAX_MEGABYTES[suffix]
+    # XML declares its own encoding.
+    content = check_input(path, limit).read_bytes() if suffix == ".xml" else read_text(path, limit)
+    with naming(path):
+        parsed = (
+            _TEXT_PARSERS[suffix](content) if isinstance(content, str) else imglab.parse(content)
+        )
+    return [
+        replace(record, picture=absolute(path.parent / record.picture))
+        if record.picture
+        else record
+        for record in parsed
+    ]
+
+
+def read_template(path: StrPath) -> Points:
+    """All the points of a WebMorph .tem file, as (row, column)."""
+    text = read_text(path, MAX_MEGABYTES[".tem"])
+    with naming(path):
+        return pairs.parse_tem(text)
+
+
+def check_landmark_name(path: StrPath) -> str:
+    """Refuse a name whose suffix is no writable format's, and return the suffix."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in WRITABLE:
+        raise OutputError(f"{path}: end the name with one of {', '.join(WRITABLE)}.")
+    return suffix
+
+
+def write_records(
+    path: StrPath,
+    records: Sequence[FaceRecord],
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[StrPath | None] = (),
+) -> None:
+    """Write faces atomically. Only .ljson keeps all of a record. `inputs` are never replaced."""
+    suffix = check_landmark_name(path)
+    path = check_output(path, overwrite, inputs)
+    with naming(path):
+        content = _ENCODERS[suffix]([_seen_from(path.parent, record) for record in records])
+    seen = _last_seen.get(path.resolve())
+    if seen and path.is_file() and seen != _digest(path):
+        logger.warning("%s had changed on disk; that version is kept as %s.", path, keep_copy(path))
+    write_bytes(path, content)
+    _last_seen[path.resolve()] = hashlib.sha256(content).digest()
+
+
+def keep_copy(path: Path, like: Path | None = None) -> Path:
+    """Copy a file that is about to be replaced to the first free name like face.kept-1.pts."""
+    names = ((like or path).with_suffix(f".kept-{number}{path.suffix}") for number in count(1))
+    copy = next(name for name in names if not name.exists())
+    write_bytes(copy, path.read_bytes())
+    return copy
+
+
+def absolute(path: StrPath) -> Path:
+    """One name for a file however its folder is reached. A linked file keeps its own name."""
+    return Path(os.path.realpath(Path(path).parent)) / Path(path).name
+
+
+def _seen_from(folder: Path, record: FaceRecord) -> FaceRecord:
+    if not record.picture:
+        return record
+    picture, folder = absolute(record.picture), folder.resolve()
+    same_drive = picture.drive == folder.drive
+    return replace(
+        record, picture=Path(os.path.relpath(picture, folder)) if same_drive else picture
+    )
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -1,0 +1,150 @@
+"""One face's landmarks, with where each came from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from napari_fet import scheme
+from napari_fet.errors import InputError
+from napari_fet.face import as_landmarks
+from napari_fet.scheme import Points
+
+VERSION = 1
+DETECTED, IMPORTED, CORRECTED = "detected", "imported", "corrected"
+
+
+class NoLandmarksError(InputError):
+    """The file is of another kind, such as a caption or a table of ages, rather than damaged."""
+
+
+@dataclass(frozen=True, eq=False)
+class FaceRecord:
+    """The 68 points of one face. Make one with `FaceRecord.of`.
+
+    Parameters
+    ----------
+    points
+        (68, 2) positions as (row, column), counted from 0.
+    initial
+        Where the detector or a file put them. A point that is elsewhere now is corrected.
+    source
+        Who gave `initial`: "detected" or "imported".
+    hidden
+        The numbers of the points that the user marked as not visible in the picture.
+    done
+        Whether the user has finished with this face.
+    frame
+        The video frame, counted from 0.
+    picture
+        The picture or video, where a landmark file names it.
+    size
+        The (rows, columns) of that picture, where they are known.
+    """
+
+    points: Points = field(repr=False)
+    initial: Points = field(repr=False)
+    source: str = IMPORTED
+    hidden: frozenset[int] = frozenset()
+    done: bool = False
+    frame: int | None = None
+    picture: Path | None = None
+    size: tuple[int, int] | None = None
+
+    def __post_init__(self) -> None:
+        points = as_landmarks(self.points)
+        initial = points if self.initial is self.points else as_landmarks(self.initial)
+        object.__setattr__(self, "points", points)
+        object.__setattr__(self, "initial", initial)
+
+    @classmethod
+    def of(cls, points: Any, source: str = IMPORTED, **details: Any) -> "FaceRecord":
+        """A face with nothing corrected yet."""
+        return cls(points, points, source, **details)
+
+    @property
+    def corrected(self) -> NDArray[np.bool_]:
+        return np.asarray((self.points != self.initial).any(axis=1))
+
+    @property
+    def visible(self) -> NDArray[np.bool_]:
+        return ~np.isin(np.arange(scheme.COUNT), list(self.hidden))
+
+    @property
+    def status(self) -> list[str]:
+        """For each point: "detected", "imported" or "corrected"."""
+        return [CORRECTED if moved else self.source for moved in self.corrected]
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.done or self.hidden or self.corrected.any())
+
+    def with_points(self, points: ArrayLike) -> "FaceRecord":
+        return replace(self, points=np.asarray(points))
+
+    def is_same_face(self, other: "FaceRecord") -> bool:
+        """Whether both lie on one face of one frame, however each has been corrected."""
+        if self.frame != other.frame:
+            return False
+        if np.array_equal(self.initial, other.initial):
+            return True
+        apart = np.linalg.norm(self.points - other.points, axis=1).mean()
+        return bool(apart < 0.75 * max(radius(self.points), radius(other.points)))
+
+    def _identity(self) -> tuple[Any, ...]:
+        marks = (self.source, self.hidden, self.done, self.frame)
+        return (self.points.tobytes(), self.initial.tobytes(), *marks)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FaceRecord) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but `picture`, in types that JSON holds exactly."""
+        return {
+            "version": VERSION,
+            "points": self.points.tolist(),
+            "source": self.source,
+            "initial": self.initial.tolist(),
+            "corrected": np.flatnonzero(self.corrected).tolist(),  # for other programs to read
+            "hidden": sorted(map(int, self.hidden)),
+            "done": self.done,
+            "frame": None if self.frame is None else int(self.frame),
+            "size": self.size and list(map(int, self.size)),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "FaceRecord":
+        """The reverse of `to_dict`, refusing anything that it could not have written."""
+        match stored:
+            case {"version": int(version)} if version > VERSION:
+                raise InputError("a newer napari-fet saved these landmarks. Update napari-fet.")
+            case {
+                "version": int(),
+                "points": points,
+                "source": "detected" | "imported" as source,
+                "initial": initial,
+                "hidden": list(hidden),
+                "done": bool(done),
+                "frame": None | int() as frame,
+                "size": None | [int(), int()] as size,
+            } if all(number in range(scheme.COUNT) for number in hidden):
+                shape = (size[0], size[1]) if size else None
+                marked = frozenset(map(int, hidden))
+                return cls(points, initial, source, marked, done, frame, size=shape)
+        raise InputError("the record of corrections is damaged. Restore the file, or remove it.")
+
+
+def radius(points: Points) -> float:
+    """The root-mean-square distance of the points from their centre."""
+    return float(np.sqrt(points.var(axis=0).sum()))
+
+
+def largest_first(records: Iterable[FaceRecord]) -> list[FaceRecord]:
+    """In frame order, then by size before correction, so that correcting renumbers no face."""
+    return sorted(records, key=lambda record: (record.frame or 0, -radius(record.initial)))

@@ -1,0 +1,144 @@
+"""The faces of one picture while they are corrected: which is chosen, undo, and saving."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_fet.face import Face
+from napari_fet.io.record import FaceRecord, radius
+from napari_fet.landmarks import editing
+from napari_fet.landmarks.corrections import CorrectionStore
+from napari_fet.landmarks.reading import FoundFaces
+from napari_fet.scheme import Points
+
+_UNDO_STEPS = 1000
+
+
+class _State(NamedTuple):
+    records: tuple[FaceRecord, ...]
+    chosen: int
+
+
+class Session:
+    """Every change is one undo step, and `save` writes what is not saved yet.
+
+    Parameters
+    ----------
+    found
+        The picture and its faces, perhaps none. Without a path, nothing is saved.
+    chosen
+        The index of the face to edit.
+    """
+
+    def __init__(self, found: FoundFaces, chosen: int = 0) -> None:
+        self.found = found
+        self._state = _State(found.records, chosen)
+        self._past: deque[_State] = deque(maxlen=_UNDO_STEPS)
+        self._future: list[_State] = []
+        self._saved = found.records
+        self._store = CorrectionStore(found.path, found.records) if found.path else None
+
+    @property
+    def records(self) -> tuple[FaceRecord, ...]:
+        return self._state.records
+
+    @property
+    def chosen(self) -> int:
+        return self._state.chosen
+
+    @property
+    def record(self) -> FaceRecord:
+        return self.records[self.chosen]
+
+    def face(self, points: Points | None = None) -> Face:
+        """The chosen face, or the picture with other `points`, as during a drag."""
+        landmarks = self.record.points if points is None else points
+        return Face(self.found.image, landmarks, self.found.path, self.found.profile)
+
+    def choose(self, index: int) -> None:
+        self._state = _State(self.records, range(len(self.records))[index])
+
+    def face_at(self, position: ArrayLike) -> int | None:
+        """The index of the face under a click."""
+        distances = [
+            np.linalg.norm(record.points.mean(axis=0) - position) / radius(record.points)
+            for record in self.records
+        ]
+        return int(np.argmin(distances)) if min(distances, default=np.inf) < 1.7 else None
+
+    def edit(self, record: FaceRecord) -> None:
+        """Replace the chosen face; points that cannot be a face in this picture are refused."""
+        self.face(record.points)
+        before, after = self.records[: self.chosen], self.records[self.chosen + 1 :]
+        self._change((*before, record, *after), self.chosen)
+
+    def place(self, record: FaceRecord) -> None:
+        """Add a face and choose it. If it is there already, only its corrections are kept."""
+        twins = [index for index, other in enumerate(self.records) if other.is_same_face(record)]
+        if twins:
+            self.choose(twins[0])
+            self.edit(replace(editing.redetected(self.record, record.points), source=record.source))
+        else:
+            self._change((*self.records, record), len(self.records))
+
+    def remove_face(self) -> None:
+        self._change(self.records[: self.chosen] + self.records[self.chosen + 1 :], 0)
+
+    def take_detection(self, detected: Sequence[FaceRecord]) -> None:
+        """Take over a new detection of the whole picture. Corrections and missed faces stay."""
+        records = list(self.records)
+        for new in detected:
+            twin = next((i for i, old in enumerate(self.records) if old.is_same_face(new)), None)
+            if twin is None:
+                records.append(new)
+            else:
+                records[twin] = editing.redetected(records[twin], new.points)
+        self._change(tuple(records), self.chosen)
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.records) and all(record.done for record in self.records)
+
+    def mark_done(self, done: bool = True) -> None:
+        self._change(tuple(replace(record, done=done) for record in self.records), self.chosen)
+
+    def _change(self, records: tuple[FaceRecord, ...], chosen: int) -> None:
+        if records != self.records:
+            self._past.append(self._state)
+            self._future.clear()
+            self._state = _State(records, chosen)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def undo(self) -> None:
+        if self._past:
+            self._future.append(self._state)
+            self._state = self._past.pop()
+
+    def redo(self) -> None:
+        if self._future:
+            self._past.append(self._state)
+            self._state = self._future.pop()
+
+    @property
+    def is_saved(self) -> bool:
+        return self._store is None or self.records == self._saved
+
+    def save(self) -> tuple[Path, Path | None] | None:
+        """Save if anything changed; see `CorrectionStore.save`."""
+        if self._store is None or self.is_saved:
+            return None
+        outcome = self._store.save(self.records)
+        self._saved = self.records
+        return outcome

@@ -1,0 +1,118 @@
+"""Which file, if any, holds a picture's landmarks."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from napari_fet.errors import InputError
+from napari_fet.io.files import StrPath
+from napari_fet.io.landmarks import READABLE, absolute, parse_file
+from napari_fet.io.pictures import SUFFIXES
+from napari_fet.io.record import FaceRecord, NoLandmarksError, largest_first
+from napari_fet.landmarks.corrections import corrections_file
+
+_ENDINGS = (*READABLE, "_landmarks.txt")
+_ONLY_FOR_LANDMARKS = (".ljson", ".pts")
+
+logger = logging.getLogger(__name__)
+
+
+class Stored(NamedTuple):
+    path: Path
+    records: list[FaceRecord]
+    is_corrections: bool = False
+
+
+def stored_landmarks(picture: StrPath) -> Stored | None:
+    """A picture's saved corrections, or else what `imported_landmarks` finds."""
+    if (path := corrections_file(picture)) and (records := parse_file(path)):
+        return Stored(path, largest_first(records), is_corrections=True)
+    return imported_landmarks(picture)
+
+
+def imported_landmarks(picture: StrPath) -> Stored | None:
+    """The faces in a file with the picture's name, or else in an imglab file that lists it."""
+    picture = absolute(picture)
+    for path in files_named_after(picture):
+        if records := faces_of(picture, _unless_foreign(path)):
+            return Stored(path, records)
+    for folder in picture.parents[:2]:
+        for path in _shared_files(folder, _stamp(folder)):
+            if listed := _by_picture(path, _stamp(path)).get(picture):
+                return Stored(path, largest_first(listed))
+    return None
+
+
+def landmark_files(picture: StrPath) -> list[Path]:
+    """The files that a picture's landmarks are read from; none if they would be detected.
+
+    The picture itself is not opened.
+    """
+    stored = stored_landmarks(picture)
+    return [stored.path] if stored else []
+
+
+def files_named_after(picture: Path, endings: tuple[str, ...] = _ENDINGS) -> Iterator[Path]:
+    for ending in endings:
+        spellings = (picture.with_name(picture.stem + end) for end in (ending, ending.upper()))
+        if path := next(filter(os.path.isfile, spellings), None):
+            yield path
+
+
+def faces_of(picture: Path, records: list[FaceRecord]) -> list[FaceRecord]:
+    """Those of the records in a file named after `picture` that are its own, largest first."""
+    names = {record.picture.name for record in records if record.picture}
+    # A file that names one picture still fits after both were renamed, but not that one's twin.
+    if len(names) > 1 or any(_is_twin(picture, name) for name in names):
+        records = [one for one in records if one.picture and one.picture.name == picture.name]
+    is_video = len({record.frame for record in records}) > 1
+    return [] if is_video else largest_first(records)
+
+
+def _is_twin(picture: Path, name: str) -> bool:
+    return Path(name).stem == picture.stem and os.path.isfile(picture.parent / name)  # noqa: PTH113
+
+
+def _unless_foreign(path: Path) -> list[FaceRecord]:
+    """Captions, tables and other annotations also take a picture's name; they are passed over."""
+    if path.suffix.lower() in _ONLY_FOR_LANDMARKS:
+        return parse_file(path)
+    try:
+        return parse_file(path) if path.stat().st_size else []
+    except NoLandmarksError:
+        return []
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=64)
+def _shared_files(folder: Path, _stamp: object) -> list[Path]:
+    """The folder's XML files that are not named after one picture."""
+    try:
+        names = [os.path.splitext(name) for name in os.listdir(folder)]  # noqa: PTH122, PTH208
+    except OSError:
+        return []
+    stems = {stem for stem, suffix in names if suffix.lower() in SUFFIXES}
+    shared = (stem + end for stem, end in names if end.lower() == ".xml" and stem not in stems)
+    return [folder / name for name in sorted(shared) if not name.startswith(".")]
+
+
+@lru_cache(maxsize=64)
+def _by_picture(path: Path, _stamp: object) -> dict[Path | None, list[FaceRecord]]:
+    faces = defaultdict(list)
+    try:
+        for record in _unless_foreign(path):
+            faces[record.picture].append(record)
+    except (InputError, OSError) as error:
+        logger.warning("Not used for landmarks: %s", error)
+    return faces
