@@ -15,7 +15,12 @@ Plane = NDArray[np.float32]
 """Working values, such as colour from 0 to 1, a mask or a wavelet band."""
 
 MAX_PIXELS = 100_000_000
-_OPENCV_DEPTHS = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+_OPENCV_DEPTHS = {
+    np.dtype(np.uint8): cv2.CV_8U,
+    np.dtype(np.uint16): cv2.CV_16U,
+    np.dtype(np.float32): cv2.CV_32F,
+    np.dtype(np.float64): cv2.CV_64F,
+}
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -107,3 +112,13 @@ def to_uint8(image: Image, white: float | None = None) -> Image:
     if image.dtype == np.uint8:
         return image
     return to_depth(np.nan_to_num(to_unit(image, white)), np.uint8, 255)
+
+
+def add(image: Image, change: Plane) -> Image:
+    """`image` plus `change`, rounded and saturated to the picture's own type."""
+    return cv2.add(image, change, dtype=_OPENCV_DEPTHS[image.dtype]).reshape(image.shape)
+
+
+def multiply(image: Image, gain: Plane) -> Image:
+    """`image` times `gain`, rounded and saturated to the picture's own type."""
+    return cv2.multiply(image, gain, dtype=_OPENCV_DEPTHS[image.dtype]).reshape(image.shape)

@@ -19,3 +19,10 @@ settings.load_profile("seeded")
 def run():
     """Run the command line in this process. A traceback fails the test."""
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path_factory, monkeypatch):
+    """Keep tests away from the user's own configuration and cache."""
+    for variable in ("NAPARI_FET_CONFIG", "NAPARI_FET_CACHE"):
+        monkeypatch.setenv(variable, str(tmp_path_factory.mktemp("user")))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_fet import pixels
+from napari_fet import pixels, scheme
 from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.geometry import mesh
@@ -37,10 +37,12 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
     if not len(faces):
         raise InputError("there are no faces to average. Give at least one.")
     like = like or faces[0]
-    shape = mean_shape([face.landmarks for face in faces])
+    shapes, colours = zip(*((f.landmarks, pixels.is_colour(f.image)) for f in faces), strict=True)
+    shape, in_colour = mean_shape(shapes), any(colours)
     shape = fit_similarity(shape, like.landmarks)(shape)
+    # A turned face would sit to one side, so the jaw's ends are centred too.
+    shape[:, 1] += (like.landmarks - shape)[[0, 16], 1].mean()
     size = like.image.shape[:2]
-    in_colour = any(pixels.is_colour(face.image) for face in faces)
     total = np.zeros((*size, 3) if in_colour else size, np.float32)
     for face in faces:
         texture = shape_free(face, shape, size).image
@@ -48,3 +50,11 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
     image = pixels.to_depth(total, like.image.dtype, pixels.white_level(like.image) / len(faces))
     same_kind = in_colour == pixels.is_colour(like.image)
     return Face(image, shape, profile=like.profile if same_kind else None)
+
+
+def blank_portrait(like: Face, width: int) -> Face:
+    """A white 4:5 picture of the depth of `like`, with an upright face's landmarks in it."""
+    shape = (width * 5 // 4, width, *like.image.shape[2:])
+    image = np.full(shape, pixels.white_level(like.image), like.image.dtype)
+    landmarks = (scheme.template() - [0, 0.5]) * 0.6 * width + np.array([0.4, 0.5]) * width
+    return Face(image, landmarks, profile=like.profile)

@@ -1,10 +1,12 @@
 """Soft masks drawn from outlines."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import cv2
 import numpy as np
 
+from napari_fet.geometry.window import Window
 from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
 
@@ -44,3 +46,33 @@ def smoothstep(value: Plane | float, low: float, high: float) -> Plane:
     """0 at `low`, 1 at `high`, and a smooth rise between."""
     along = np.clip((value - low) / (high - low), 0, 1)
     return along * along * (3 - 2 * along)
+
+
+def regrid(plane: Plane, window: Window, onto: Window) -> Plane:
+    """The values of `plane`, which fills `window`, interpolated at the cells of `onto`."""
+    if window == onto:
+        return plane
+    if (window.top, window.left) == (onto.top, onto.left) and window.step > onto.step:
+        zoom = window.step / onto.step
+        larger = cv2.resize(plane, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
+        if larger.shape[0] >= onto.rows and larger.shape[1] >= onto.columns:
+            return larger[: onto.rows, : onto.columns]
+    (row, column), zoom = window.local(onto.origin), onto.step / window.step
+    matrix = np.array([[zoom, 0, column], [0, zoom, row]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(plane, matrix, onto.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+
+
+def curve(corners: Points, pieces: int = 4) -> Points:
+    """A smooth open line through `corners` (Catmull-Rom), with `pieces` points a span."""
+    return _curve_weights(len(corners), pieces) @ corners
+
+
+@cache
+def _curve_weights(count: int, pieces: int) -> Points:
+    corners = np.eye(count)
+    slopes = np.gradient(corners, axis=0)
+    t = (np.arange(pieces) / pieces)[:, None, None]
+    spans = (1 - t) ** 2 * ((1 + 2 * t) * corners[:-1] + t * slopes[:-1])
+    spans += t**2 * ((3 - 2 * t) * corners[1:] + (t - 1) * slopes[1:])
+    return np.r_[spans.transpose(1, 0, 2).reshape(-1, count), corners[-1:]]

@@ -27,6 +27,14 @@ PINS = LASHES[-1] + 1 + np.arange(len(_PIN_ANGLES))
 OUTLINE = np.r_[scheme.JAW, FOREHEAD[::-1]]
 """The vertices round the whole face, in order."""
 
+_KEPT_EDGES = np.r_[
+    scheme.OUTLINE_EDGES,
+    np.c_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP],
+    np.c_[scheme.UPPER_LIDS, scheme.LOWER_LIDS],
+]
+_PARTED = np.r_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP, scheme.UPPER_LIDS]
+_PARTED_TOWARDS = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP, LASHES]
+
 
 def vertices(landmarks: Points, room_for: Points | None = None) -> Points:
     """The mesh's vertices: the 68 landmarks, then `FOREHEAD`, `LASHES` and `PINS`.
@@ -77,8 +85,8 @@ def triangulate(points: Points) -> Triangles:
     triangles[clockwise] = triangles[clockwise, ::-1]
     joined = np.zeros((len(points), len(points)), bool)
     joined[triangles, triangles[:, [1, 2, 0]]] = True
-    starts, ends = scheme.OUTLINE_EDGES.T
-    for start, end in scheme.OUTLINE_EDGES[~(joined[starts, ends] | joined[ends, starts])]:
+    starts, ends = _KEPT_EDGES.T
+    for start, end in _KEPT_EDGES[~(joined[starts, ends] | joined[ends, starts])]:
         _force_edge(parted, triangles, start, end)
     return triangles
 
@@ -86,18 +94,7 @@ def triangulate(points: Points) -> Triangles:
 def _with_openings(points: Points) -> Points:
     """Part shut lips and lids a little, so that there are triangles between them to open."""
     parted = points.copy()
-    for upper, lower, above, below in (
-        (
-            scheme.UPPER_INNER_LIP,
-            scheme.LOWER_INNER_LIP,
-            scheme.UPPER_OUTER_LIP,
-            scheme.LOWER_OUTER_LIP,
-        ),
-        (scheme.UPPER_LIDS, scheme.LOWER_LIDS, LASHES, None),
-    ):
-        parted[upper] += 0.3 * (points[above] - points[upper])
-        if below is not None:
-            parted[lower] += 0.3 * (points[below] - points[lower])
+    parted[_PARTED] += 0.3 * (points[_PARTED_TOWARDS] - points[_PARTED])
     return parted
 
 

@@ -1,0 +1,1 @@
+"""Timings of every feature: `make benchmark`, or `python -m benchmarks NAME...` for some."""

@@ -1,0 +1,26 @@
+"""Run each benchmark module's `rows()` in a process of its own, and print one table."""
+
+import pkgutil
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+HEADER = (
+    "| Feature | Through | Input | ms | Usual recipe, ms | Ratio | Peak MB |\n" + "|---" * 7 + "|"
+)
+
+
+def main(names):
+    if names[:1] == ["--rows"]:
+        for row in import_module(f"benchmarks.{names[1]}").rows():
+            print(row, flush=True)
+        return
+    modules = (module.name for module in pkgutil.iter_modules([str(FOLDER)]))
+    print(HEADER, flush=True)
+    for name in names or [name for name in modules if name not in ("__main__", "harness")]:
+        subprocess.run([sys.executable, "-m", "benchmarks", "--rows", name], check=True)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,223 @@
+"""Labelled panels side by side, each scaled to one size."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Layer, Points
+from qtpy.QtCore import QObject, QTimer, Signal
+
+from napari_fet.geometry.views import Panel
+from napari_fet.geometry.window import Window
+from napari_fet.plugin.layers import Placement, ViewLayers, mark_ours
+
+_CELL = np.array([640.0, 512.0])
+_PITCH = _CELL + np.array([72, 16])
+_CAPTION_RISE = 30
+
+_on_show: WeakKeyDictionary[Layer, "Board"] = WeakKeyDictionary()
+
+
+class Guest(Protocol):
+    """Layers that belong to a picture, such as its landmarks, and follow it into a panel."""
+
+    @property
+    def layers(self) -> Sequence[Layer]: ...
+
+    def place(self, placement: Placement | None) -> None:
+        """Lie over the picture at `placement`, or with None over its own layer again."""
+
+
+class Board(QObject):
+    """Shows panels in rows, and hides every other layer until `leave`.
+
+    The user's layers are never moved. `revealed` sends the name of a view whose hidden layer
+    the user has switched on, so that the widget can bring it up to date.
+    """
+
+    revealed = Signal(str)
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self.viewer, self.views = viewer, ViewLayers(viewer)
+        self.panels: list[Panel | None] = []
+        self.placements: list[Placement] = []
+        self._guests: dict[int, Sequence[Guest]] = {}
+        self._hidden: list[Layer] = []
+        self._wanted: set[Layer] = set()
+        self._captions: Points | None = None
+        self._layout: Any = None
+        self._steps: Iterator[None] | None = None
+        self._timer = QTimer(self, singleShot=True, interval=1, timeout=self._step)
+
+    @property
+    def busy(self) -> bool:
+        return self._steps is not None
+
+    def show(
+        self,
+        panels: Sequence[Panel | None],
+        columns: int = 4,
+        guests: Mapping[int, Sequence[Guest]] | None = None,
+    ) -> None:
+        """Show `panels`, where None leaves a gap; `guests` lie over the panels of those numbers.
+
+        Layers that exist are updated now. napari is slow to add one, so new layers arrive one
+        at a time, while the window stays alive.
+        """
+        staying = [guest for group in (guests or {}).values() for guest in group]
+        self._send_home(guest for guest in self._every_guest() if guest not in staying)
+        self.panels, self._guests = list(panels), dict(guests or {})
+        self.placements = [
+            _fitted(panel.frame, _corner(index, columns)) if panel else np.eye(3)
+            for index, panel in enumerate(panels)
+        ]
+        self._steps = self._update(columns)
+        self._step()
+
+    def leave(self) -> None:
+        """Hide the panels, and show again what they hid."""
+        self._steps = self._layout = None
+        guests = self._every_guest()
+        own = self._wanted - {layer for guest in guests for layer in guest.layers}
+        self._send_home(guests)
+        self.panels, self._guests, self._wanted = [], {}, set()
+        for layer in own:
+            layer.visible = False
+        for layer in self._hidden:
+            layer.visible = True
+        self._hidden = []
+
+    def locate(self, position: Sequence[float]) -> tuple[int, Any] | None:
+        """The number of the panel under a world position, and the position in its picture."""
+        for index, (panel, placement) in enumerate(zip(self.panels, self.placements, strict=False)):
+            if panel:
+                point = np.linalg.solve(placement, [*position[-2:], 1])[:2]
+                cell = panel.frame.local(point)
+                if (cell > -0.5).all() and (cell < np.array(panel.frame.shape) - 0.5).all():
+                    return index, point
+        return None
+
+    def select_guest_at(self, position: Sequence[float]) -> None:
+        """napari edits only the active layer, so the points under the mouse become it."""
+        found, selection = self.locate(position), self.viewer.layers.selection
+        if not found or not isinstance(selection.active, Points | None):
+            return
+        for guest in self._guests.get(found[0], ()):
+            for layer in guest.layers:
+                if isinstance(layer, Points) and layer.editable and layer in self.viewer.layers:
+                    if selection.active is not layer:
+                        selection.active = layer
+                    return
+
+    def _every_guest(self) -> list[Guest]:
+        return [guest for group in self._guests.values() for guest in group]
+
+    def _send_home(self, guests: Iterable[Guest]) -> None:
+        for guest in guests:
+            guest.place(None)
+
+    def _step(self) -> None:
+        if self._steps is not None:
+            if next(self._steps, "done"):
+                self._steps = None
+            else:
+                self._timer.start()
+
+    def _update(self, columns: int) -> Iterator[None]:
+        names = [view.name for panel in self.panels if panel for view in panel.views]
+        layout = (names, columns, len(self.panels), self._every_guest())
+        if rearranged := layout != self._layout:
+            self._clear_for(names, columns)
+        for index, panel in enumerate(self.panels):
+            if panel:
+                yield from self._show_panel(index, panel)
+        self._caption(columns)
+        if rearranged:
+            self._layout = layout
+
+    def _show_panel(self, index: int, panel: Panel) -> Iterator[None]:
+        guests, layers = self._guests.get(index, ()), self.viewer.layers
+        for guest in guests:
+            guest.place(self.placements[index])
+        guest_layers = [layer for guest in guests for layer in guest.layers]
+        for position, view in enumerate(panel.views):
+            over = [self.views.get(later.name) for later in panel.views[position + 1 :]]
+            above = [layers.index(each) for each in over + guest_layers if each in layers]
+            known = self.views.get(view.name)
+            layer = self.views.show(view, self.placements[index], min(above, default=None))
+            if above and layers.index(layer) > min(above):
+                layers.move(layers.index(layer), min(above))
+            self._want(layer)
+            if layer is not known:
+                layer.events.visible.connect(self._visibility_changed)
+                yield
+        for layer in guest_layers:
+            self._want(layer)
+
+    def _want(self, layer: Layer) -> None:
+        """Switch a layer on as it joins the view; after that the user may switch it off."""
+        if layer not in self._wanted:
+            self._wanted.add(layer)
+            _on_show[layer] = self
+            layer.visible = True
+
+    def _clear_for(self, names: list[str], columns: int) -> None:
+        for other in {_on_show.get(layer) for layer in self.viewer.layers} - {self, None}:
+            if other and other.panels:
+                other.leave()
+        keep = {self.views.get(name) for name in names} | {self._captions}
+        keep |= {layer for guest in self._every_guest() for layer in guest.layers}
+        leaving, self._wanted = self._wanted - keep, self._wanted & keep
+        for layer in self.viewer.layers:
+            if layer.visible and layer not in keep:
+                layer.visible = False
+                if layer not in leaving:
+                    self._hidden.append(layer)
+        if self._layout is None or self._layout[1:3] != (columns, len(self.panels)):
+            self.fit_camera(columns)
+
+    def fit_camera(self, columns: int) -> None:
+        grid = np.array([-(-len(self.panels) // columns), min(columns, len(self.panels))])
+        size = grid * _PITCH
+        self.viewer.camera.center = tuple(size / 2 - (_PITCH - _CELL) * [0.85, 0.5])
+        self.viewer.camera.zoom = 0.98 * float(np.min(np.array(self.viewer.canvas.size) / size))
+
+    def _caption(self, columns: int) -> None:
+        shown = [(index, panel) for index, panel in enumerate(self.panels) if panel]
+        captions = [panel.caption for _, panel in shown]
+        spots = np.array(
+            [_corner(i, columns) + np.array([-_CAPTION_RISE, _CELL[1] / 2]) for i, _ in shown]
+        )
+        layer = self._captions
+        if layer is None or layer not in self.viewer.layers:
+            layer = self._captions = mark_ours(Points(name="Captions", size=0, border_width=0))
+            active = self.viewer.layers.selection.active
+            self.viewer.layers.insert(0, layer)
+            self.viewer.layers.selection.active = active
+        if layer.metadata.get("captions") != captions or not np.array_equal(layer.data, spots):
+            layer.metadata["captions"] = captions
+            layer.data = spots
+            colour = "black" if self.viewer.theme == "light" else "white"
+            layer.text = {"string": captions, "size": 10, "color": colour}
+            layer.selected_data, layer.editable = set(), False
+        self._want(layer)
+
+    def _visibility_changed(self, event: Any) -> None:
+        layer = event.source
+        if layer.visible and layer not in self._wanted:
+            for name in (name for name, each in self.views.layers.items() if each is layer):
+                QTimer.singleShot(0, lambda name=name: self.revealed.emit(name))
+
+
+def _corner(index: int, columns: int) -> Any:
+    return np.array(divmod(index, columns)) * _PITCH
+
+
+def _fitted(frame: Window, corner: Any) -> Placement:
+    size = np.array(frame.shape) * frame.step
+    scale = float(np.min(_CELL / size))
+    shift = corner + (_CELL - scale * size) * [0, 0.5] - scale * np.array([frame.top, frame.left])
+    return np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])

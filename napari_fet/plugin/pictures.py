@@ -1,0 +1,106 @@
+"""The picture that an image layer holds, whatever napari's own reader made of its file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import imageio.v3
+import numpy as np
+from napari import Viewer
+from napari.layers import Image as ImageLayer
+from napari.layers import Layer
+
+from napari_fet import pixels
+from napari_fet.errors import InputError, naming
+from napari_fet.io.pictures import SUFFIXES, read_picture
+from napari_fet.pixels import Image
+from napari_fet.plugin.layers import Placement
+
+PATH, PROFILE, RECORDS = "napari-fet path", "napari-fet profile", "napari-fet landmarks"
+"""Keys of an image layer's metadata: its file, its colour profile, and a list of FaceRecords."""
+
+
+@dataclass(frozen=True, eq=False)
+class LayerPicture:
+    """A layer's picture. `path` is None unless that file's landmarks would fit it."""
+
+    image: Image = field(repr=False)
+    path: Path | None = None
+    profile: bytes | None = field(default=None, repr=False)
+    misread: bool = False
+
+
+class Snapshot:
+    """What is needed of a layer, taken on the main thread, so that `read` can run off it."""
+
+    def __init__(self, viewer: Viewer, layer: ImageLayer) -> None:
+        self.layer, self.name, self.data = layer, layer.name, layer.data
+        self._full = layer.data[0] if layer.multiscale else layer.data
+        self._path = layer.metadata.get(PATH) or layer.source.path
+        self._profile = layer.metadata.get(PROFILE)
+        self._is_checked = PATH in layer.metadata
+        self.index = shown_index(viewer, layer)
+
+    def read(self) -> LayerPicture:
+        """Decode the picture at full resolution; for a stack, the one that is showing."""
+        with naming(self.name):
+            pixels.check_size(*self._full.shape[len(self.index) :][:2])
+            image = pixels.as_image(self._full[self.index] if self.index else self._full)
+        path = Path(self._path) if self._path else None
+        is_stack = np.prod(self._full.shape[: len(self.index)]) > 1
+        if is_stack or not path or path.suffix.lower() not in SUFFIXES or not path.is_file():
+            return LayerPicture(image, None, self._profile)
+        if self._is_checked:
+            return LayerPicture(image, path, self._profile)
+        proper, profile = read_picture(path)
+        if np.array_equal(proper, image):
+            return LayerPicture(image, path, profile)
+        # napari's reader ignores EXIF rotation, takes CMYK for RGBA, and cuts 16-bit colour.
+        if np.array_equal(imageio.v3.imread(path), self._full):
+            return LayerPicture(proper, path, profile, misread=True)
+        return LayerPicture(image, path if proper.shape == image.shape else None, profile)
+
+    def settle(self, picture: LayerPicture) -> None:
+        """On the main thread: make a misread layer show the proper picture."""
+        layer = self.layer
+        if layer.data is not self.data:
+            return
+        if picture.misread and layer.rgb == pixels.is_colour(picture.image) and not self.index:
+            layer.data = self.data = picture.image
+            layer.contrast_limits_range = layer.contrast_limits = (
+                0,
+                pixels.white_level(picture.image),
+            )
+
+    def is_current(self, viewer: Viewer) -> bool:
+        return self.layer.data is self.data and shown_index(viewer, self.layer) == self.index
+
+
+def _picture_axes(layer: Layer) -> tuple[int, int]:
+    """Channels that napari took for a stack's columns come after the picture's two axes."""
+    is_flat = isinstance(layer, ImageLayer) and layer.ndim == 3 and not layer.rgb
+    return (0, 1) if is_flat and layer.level_shapes[0][2] <= 4 else (layer.ndim - 2, layer.ndim - 1)
+
+
+def shown_index(viewer: Viewer, layer: Layer) -> tuple[int, ...]:
+    """Which picture of a stack the sliders show; nothing for a single picture."""
+    leading = _picture_axes(layer)[0]
+    if not leading:
+        return ()
+    position = np.rint(layer.world_to_data(viewer.dims.point)[:leading]).astype(int)
+    return tuple(position.clip(0, np.array(layer.level_shapes[0][:leading]) - 1).tolist())
+
+
+def placement_of(layer: Layer) -> Placement:
+    """Where the layer's picture lies in the world."""
+    axes = list(_picture_axes(layer))
+    corners: Any = np.zeros((3, layer.ndim))
+    corners[[1, 2], axes] = 1
+    origin, down, across = (np.array(layer.data_to_world(corner))[axes] for corner in corners)
+    return np.r_[np.c_[down - origin, across - origin, origin], [[0, 0, 1]]]
+
+
+def require(layer: Layer | None, role: str) -> Layer:
+    if layer is None:
+        raise InputError(f"Choose a layer for the {role}. File > Open Sample has examples.")
+    return layer

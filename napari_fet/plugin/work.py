@@ -1,0 +1,154 @@
+"""Work off the main thread, so that the window never freezes."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import Any
+
+from qtpy.QtCore import Qt, QTimer, Signal
+from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
+
+from napari_fet.errors import FetError
+
+Report = Callable[[int, int], None]
+"""Called by a job with (done, total). It raises `Cancelled` once the user has cancelled."""
+
+_PATIENCE = 0.06  # seconds; a redraw this quick shares the mouse move's repaint
+
+
+class Cancelled(BaseException):
+    """Unwinds a job. It is no `Exception`, so that nothing on the way takes it for a fault."""
+
+
+def plain_label(text: str = "") -> QLabel:
+    """A wrapping label that shows a name with `<` in it as text."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setWordWrap(True)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    label.setMinimumWidth(1)  # a long path must not widen the dock
+    return label
+
+
+class Activity(QWidget):
+    """A status line, a progress bar and a Cancel button, and the jobs behind them.
+
+    Jobs must not touch layers or widgets; the callback that gets their result may.
+    A refusal goes to the status line, and any other error to napari.
+    """
+
+    _on_main_thread = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.status, self.bar, self.cancel_button = (
+            plain_label(),
+            QProgressBar(),
+            QPushButton("Cancel"),
+        )
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.bar, 0, 0)
+        layout.addWidget(self.cancel_button, 0, 1)
+        layout.addWidget(self.status, 1, 0, 1, 2)
+        self.cancel_button.clicked.connect(self.cancel)
+        self._on_main_thread.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._pool = ThreadPoolExecutor(3, "napari-fet")
+        self._cancelled: threading.Event | None = None
+        self._next_redraw: tuple[Callable[[], Any], Callable[[Any], None]] | None = None
+        self._redrawing: Future[Any] | None = None
+        self._timer = QTimer(self, singleShot=True, interval=0, timeout=self._start_redraw)
+        self.refused = False
+        self._show_progress(False)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._cancelled or self._next_redraw or self._redrawing)
+
+    def say(self, text: str, refusal: bool = False) -> None:
+        if refusal != self.refused:
+            self.status.setStyleSheet("color: #f4743b" if refusal else "")
+        self.refused = refusal
+        self.status.setText(text)
+
+    def run(self, label: str, job: Callable[[Report], Any], then: Callable[[Any], None]) -> None:
+        """Run a long job with progress, cancelling any earlier one, and pass on its result."""
+        self.cancel()
+        cancelled = self._cancelled = threading.Event()
+
+        def report(done: int, total: int) -> None:
+            if cancelled.is_set():
+                raise Cancelled
+            self._post(lambda: self._progressed(done, total))
+
+        def finish() -> None:
+            if not cancelled.is_set():
+                self._cancelled = None
+                self._show_progress(False)
+                self.say("")
+                self._deliver(future, then)
+
+        self.say(label)
+        self._progressed(0, 0)
+        self._show_progress(True)
+        future = self._pool.submit(job, report)
+        future.add_done_callback(lambda _: self._post(finish))
+
+    def redraw(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        """Run a short job that follows the mouse. Only the latest of those waiting is run."""
+        self._next_redraw = job, then
+        self._timer.start()
+
+    def cancel(self) -> None:
+        if self._cancelled:
+            self._cancelled.set()
+            self._cancelled = None
+            self._show_progress(False)
+            self.say("Cancelled.")
+
+    def stop(self) -> None:
+        """Drop all work, for a widget that is closing."""
+        self.cancel()
+        self._next_redraw = self._redrawing = None
+
+    def _start_redraw(self) -> None:
+        if self._redrawing or not self._next_redraw:
+            return
+        (job, then), self._next_redraw = self._next_redraw, None
+        future = self._redrawing = self._pool.submit(job)
+
+        def finish() -> None:
+            if self._redrawing is future:
+                self._redrawing = None
+                self._timer.start()
+                self._deliver(future, then)
+
+        if wait([future], _PATIENCE).done:
+            finish()
+        else:
+            future.add_done_callback(lambda _: self._post(finish))
+
+    def _deliver(self, future: Future[Any], then: Callable[[Any], None]) -> None:
+        try:
+            result = future.result()
+            if self.refused:
+                self.say("")
+            then(result)
+        except FetError as error:
+            self.say(str(error), refusal=True)
+
+    def _post(self, call: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # the widget was deleted while the job ran
+            self._on_main_thread.emit(call)
+
+    def _call(self, call: Callable[[], None]) -> None:
+        call()
+
+    def _progressed(self, done: int, total: int) -> None:
+        self.bar.setRange(0, total)
+        self.bar.setValue(done)
+
+    def _show_progress(self, shown: bool) -> None:
+        self.bar.setVisible(shown)
+        self.cancel_button.setVisible(shown)

@@ -1,0 +1,89 @@
+"""The 2-D discrete wavelet transform, as named bands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pywt
+
+from napari_fet.pixels import Plane
+from napari_fet.settings import refuse_unknown
+
+Bands = dict[str, Plane]
+"""Coefficients by band name: `horizontal1` is the finest, and `approximation` comes last."""
+
+APPROXIMATION = "approximation"
+ORIENTATIONS = ("horizontal", "vertical", "diagonal")
+WAVELETS = tuple(pywt.wavelist(kind="discrete"))
+_MODE = "periodization"  # each level is half the last, so that bands lie over the picture
+
+
+def band_names(levels: int) -> list[str]:
+    names = [f"{kind}{level}" for level in range(1, levels + 1) for kind in ORIENTATIONS]
+    return [*names, APPROXIMATION]
+
+
+def orientation_of(band: str) -> str:
+    return band.rstrip("0123456789")
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A wavelet and a number of levels. With no levels, the one band is the picture itself."""
+
+    wavelet: str = "haar"
+    levels: int = 1
+
+    def __post_init__(self) -> None:
+        refuse_unknown([self.wavelet], WAVELETS, "wavelet")
+
+    def level_of(self, band: str) -> int:
+        return self.levels if band == APPROXIMATION else int(band[len(orientation_of(band)) :])
+
+    def decompose(self, picture: Plane) -> Bands:
+        """Split the first two axes into bands; any channels come along."""
+        coefficients, low = [], picture
+        for _ in range(self.levels):
+            low, high = pywt.dwt2(low, self.wavelet, _MODE, axes=(0, 1))
+            coefficients += high
+        return dict(zip(band_names(self.levels), [*coefficients, low], strict=True))
+
+    def reconstruct(self, bands: Bands, shape: tuple[int, ...]) -> Plane:
+        """The picture of `shape` that has these bands."""
+        low = bands[APPROXIMATION]
+        for level in range(self.levels, 0, -1):
+            high = tuple(bands[f"{kind}{level}"] for kind in ORIENTATIONS)
+            rows, columns = high[0].shape[:2]  # an odd size comes back one larger
+            low = pywt.idwt2((low[:rows, :columns], high), self.wavelet, _MODE, axes=(0, 1))
+        return low[: shape[0], : shape[1]]
+
+    def mosaic(self, bands: Bands) -> Plane:
+        """The classic nested picture of the bands, from -1 to 1, each level scaled on its own."""
+        tile = _scaled(as_plane(bands[APPROXIMATION]))
+        for level in range(self.levels, 0, -1):
+            high = _scaled(np.stack([as_plane(bands[f"{kind}{level}"]) for kind in ORIENTATIONS]))
+            side = np.maximum(tile.shape, high.shape[1:])
+            corner, horizontal, vertical, diagonal = (
+                np.pad(part, [(0, extra) for extra in side - part.shape]) for part in (tile, *high)
+            )
+            tile = np.block([[corner, vertical], [horizontal, diagonal]])
+        return tile
+
+
+def as_plane(band: Plane) -> Plane:
+    """One value a cell: the mean of a colour band's channels."""
+    return band if band.ndim == 2 else band @ np.full(band.shape[2], 1 / band.shape[2], np.float32)
+
+
+def typical_peak(values: Plane) -> float:
+    """A magnitude that all but a few of `values` stay under; a good limit for a colour map."""
+    sample = np.abs(values.ravel()[:: max(1, values.size // 20_000) | 1])
+    return float(np.percentile(sample, 99.7)) or float(np.abs(values).max()) or 1.0
+
+
+def energies(bands: Bands) -> dict[str, float]:
+    """Each band's sum of squares."""
+    return {name: float(np.square(band, dtype=np.float64).sum()) for name, band in bands.items()}
+
+
+def _scaled(values: Plane) -> Plane:
+    return np.clip(values / typical_peak(values), -1, 1)

@@ -1,0 +1,92 @@
+"""What a method computed, band by band. Bands that only people need are made when asked for."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+from napari_fet.geometry.window import Window
+from napari_fet.pixels import Image, Plane
+from napari_fet.settings import refuse_unknown
+from napari_fet.static.aligned import Aligned
+from napari_fet.static.bands import Bands, Transform, band_names
+from napari_fet.static.settings import TransferSettings
+
+_EVERY_BAND = band_names(int(TransferSettings.declarations()["levels"].high or 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(ABC):
+    """The pictures that a method compares, over `window`, and its weight for each band.
+
+    Attributes
+    ----------
+    neutral, expression, target
+        The three faces on the result's shape, in the values that the method works on.
+    differences
+        The expression's bands less the neutral's (Wei et al., eq. 3).
+    weights
+        Whole weights, with epsilon, strength and gains in them.
+    mask
+        Where the blend replaces the warped target.
+    """
+
+    aligned: Aligned
+    window: Window
+    transform: Transform
+    neutral: Plane
+    expression: Plane
+    differences: Bands
+    weights: Bands
+    mask: Plane
+
+    @property
+    @abstractmethod
+    def target(self) -> Plane: ...
+
+    @cached_property
+    def neutral_bands(self) -> Bands:
+        return self.transform.decompose(self.neutral)
+
+    @cached_property
+    def expression_bands(self) -> Bands:
+        return self.transform.decompose(self.expression)
+
+    @cached_property
+    def target_bands(self) -> Bands:
+        return self.transform.decompose(self.target)
+
+    @property
+    @abstractmethod
+    def details(self) -> Bands:
+        """What each band takes from the source."""
+
+    @property
+    @abstractmethod
+    def blended(self) -> Bands:
+        """The result's bands."""
+
+    @abstractmethod
+    def equation(self, band: str, cell: tuple[int, int]) -> str:
+        """The blend's equation, with one coefficient's numbers in it."""
+
+    @abstractmethod
+    def apply(self, face: Image) -> Image:
+        """Blend into the warped target's pixels over `aligned.face_window`."""
+
+    def band_window(self, band: str) -> Window:
+        """Where a band's coefficients lie in the target's picture."""
+        step = self.window.step * 2 ** self.transform.level_of(band)
+        return Window(self.window.top, self.window.left, *self.weights[band].shape[:2], step)
+
+
+def chosen_transform(settings: TransferSettings, wavelet: str, levels: int) -> Transform:
+    """The settings' transform, with a method's own choice where they leave it open."""
+    return Transform(
+        wavelet if settings.wavelet == "auto" else settings.wavelet, settings.levels or levels
+    )
+
+
+def band_gains(settings: TransferSettings, bands: Bands) -> dict[str, float]:
+    """The user's factor on each band's weight, strength included."""
+    refuse_unknown(settings.gains, _EVERY_BAND, "band")
+    return {band: settings.strength * settings.gains.get(band, 1) for band in bands}

@@ -1,0 +1,108 @@
+"""Wei et al.'s blend (equations 3 to 6), in wavelet bands or, for comparison, in pixels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_fet import pixels
+from napari_fet.pixels import Image, Plane
+from napari_fet.static.aligned import Aligned
+from napari_fet.static.bands import Bands, Transform, orientation_of
+from napari_fet.static.blend import Blend, band_gains, chosen_transform
+
+_CONSTANT = 1e-6  # a smaller range is rounding error
+
+
+def band_weight(difference: Plane, inside: NDArray[np.bool_], epsilon: float = 0) -> Plane:
+    """The difference scaled to 0..1 by its range `inside` the face, plus epsilon (eq. 4 and 5).
+
+    A constant band has weight 0.
+    """
+    channels = difference.size // inside.size
+    flat = difference.reshape(len(inside), -1)
+    low, high, _, _ = cv2.minMaxLoc(flat, np.repeat(inside, channels, axis=1).view(np.uint8))
+    if high - low < _CONSTANT:
+        return np.zeros_like(difference)
+    weight = difference * (1 / (high - low))
+    weight += epsilon - low / (high - low)
+    return weight
+
+
+def extract_detail(expression: Plane, weight: Plane) -> Plane:
+    """The share of one band that comes from the source's expression (eq. 5)."""
+    return expression * weight
+
+
+def blend_band(expression: Plane, target: Plane, weight: Plane) -> Plane:
+    """Mix one band of the source's expression into the target's (eq. 6)."""
+    return extract_detail(expression, weight) + target * (1 - weight)
+
+
+@dataclass(frozen=True, eq=False)
+class Mix(Blend):
+    """Each band is a weighted mean of the source's expression and the target, in colour."""
+
+    warped_target: Plane
+
+    @property
+    def target(self) -> Plane:
+        return self.warped_target
+
+    @cached_property
+    def details(self) -> Bands:
+        return {
+            band: extract_detail(self.expression_bands[band], weight)
+            for band, weight in self.weights.items()
+        }
+
+    @cached_property
+    def blended(self) -> Bands:
+        return {
+            band: blend_band(self.expression_bands[band], self.target_bands[band], weight)
+            for band, weight in self.weights.items()
+        }
+
+    def equation(self, band: str, cell: tuple[int, int]) -> str:
+        # Green stands for a colour picture, as a mean of channels would not add up.
+        at = cell if self.target.ndim == 2 else (*cell, 1)
+        source, target = self.expression_bands[band][at], self.target_bands[band][at]
+        weight = self.weights[band][at]
+        return (
+            f"expression x weight + target x (1 - weight)\n= {source:.3f} x {weight:.3f} "
+            f"+ {target:.3f} x {1 - weight:.3f} = {self.blended[band][at]:.3f}"
+        )
+
+    def apply(self, face: Image) -> Image:
+        # Eq. 6 less the target is weight x (expression - target), which saves one transform.
+        change = self.transform.decompose(self.expression - self.target)
+        for band, weight in self.weights.items():
+            change[band] *= weight
+        mixed = self.transform.reconstruct(change, self.target.shape)
+        mask = cv2.merge([self.mask] * 3) if mixed.ndim == 3 else self.mask
+        return pixels.add(face, cv2.multiply(mixed, mask, scale=self.aligned.white))
+
+
+def paper_blend(aligned: Aligned, face: Image) -> Mix:
+    return _mix(aligned, face, chosen_transform(aligned.settings, "haar", 1))
+
+
+def pixel_blend(aligned: Aligned, face: Image) -> Mix:
+    return _mix(aligned, face, Transform(levels=0))
+
+
+def _mix(aligned: Aligned, face: Image, transform: Transform) -> Mix:
+    window, settings = aligned.face_window, aligned.settings
+    neutral, expression = aligned.unit("neutral", window), aligned.unit("expression", window)
+    differences = transform.decompose(expression - neutral)  # eq. 3; the transform is linear
+    mask = aligned.face_mask(window)
+    weights = {}
+    for band, gain in band_gains(settings, differences).items():
+        stride = 2 ** transform.level_of(band)
+        epsilon = getattr(settings, f"epsilon_{orientation_of(band)}")
+        weights[band] = band_weight(differences[band], mask[::stride, ::stride] > 0, epsilon)
+        weights[band] *= gain
+    mask, target = aligned.chosen(mask, window), pixels.to_unit(face, aligned.white)
+    return Mix(aligned, window, transform, neutral, expression, differences, weights, mask, target)

@@ -1,0 +1,55 @@
+"""Settings of the static transfer."""
+
+from dataclasses import dataclass
+
+from napari_fet.settings import Settings, setting
+
+METHODS = ("detail", "paper", "warp", "ratio", "pixel")
+REGIONS = ("brows", "eyes", "cheeks", "mouth")
+
+
+def _epsilon(band: str) -> float:
+    return setting(0.0, f"Added to the paper's weight in the {band} band (eq. 5).", 0, 0.4)
+
+
+@dataclass(frozen=True)
+class TransferSettings(Settings):
+    method: str = setting(
+        "detail",
+        "detail keeps the person; paper is Wei et al.'s blend; warp, ratio and pixel are for "
+        "comparison.",
+        choices=METHODS,
+    )
+    strength: float = setting(
+        1.0, "0 leaves the target unchanged, 1 matches the source, and more exaggerates.", 0, 3
+    )
+    shape: str = setting(
+        "target",
+        "Add the source's motion to the target's face, or take the source's own shape and head "
+        "pose, as the paper does.",
+        choices=("target", "source"),
+    )
+    mouth: str = setting(
+        "source",
+        "Whose teeth an opened mouth shows, with the detail method.",
+        choices=("source", "target"),
+    )
+    regions: tuple[str, ...] = setting(
+        REGIONS, "The parts of the face to transfer.", choices=REGIONS
+    )
+    side: str = setting(
+        "both", "The half of the face to transfer, as pictured.", choices=("both", "left", "right")
+    )
+    wavelet: str = setting(
+        "auto", "Any discrete wavelet of PyWavelets. auto is haar for paper and sym4 for detail."
+    )
+    levels: int = setting(
+        0, "Wavelet levels. 0 is one for paper, and follows the face's size for detail.", 0, 7
+    )
+    gains: dict[str, float] = setting(
+        {}, "A factor on a band's weight, such as horizontal2 or approximation; 0 mutes it.", 0, 4
+    )
+    epsilon_approximation: float = _epsilon("approximation")
+    epsilon_horizontal: float = _epsilon("horizontal")
+    epsilon_vertical: float = _epsilon("vertical")
+    epsilon_diagonal: float = _epsilon("diagonal")

@@ -1,0 +1,53 @@
+"""Work a real viewer as a person does: through its docks, with the mouse."""
+
+import time
+
+import numpy as np
+from qtpy.QtCore import QEvent, QPointF, Qt
+from qtpy.QtGui import QMouseEvent
+from qtpy.QtWidgets import QApplication, QOpenGLWidget, QPushButton
+
+LEFT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+
+
+def open_widget(viewer, name):
+    return viewer.window.add_plugin_dock_widget("napari-fet", name)[1]
+
+
+def settle(widget, seconds=90):
+    """Let the widget's work finish and its layers arrive."""
+    deadline = time.monotonic() + seconds
+    QApplication.processEvents()
+    while widget.busy:
+        assert time.monotonic() < deadline, "the widget is still busy"
+        time.sleep(0.002)
+        QApplication.processEvents()
+
+
+def click(widget, text):
+    (control,) = (each for each in widget.findChildren(QPushButton) if each.text() == text)
+    assert control.isEnabled()
+    control.click()
+    settle(widget)
+
+
+def canvas_of(widget):
+    return widget.window().findChild(QOpenGLWidget)
+
+
+def mouse(widget, action, layer, position):
+    """Send one mouse event, `hover`, `press`, `drag` or `release`, at a position in a layer."""
+    viewer, canvas = widget.viewer, canvas_of(widget)
+    world = np.array(layer.data_to_world(position))[-2:]
+    row, column = (world - viewer.camera.center[-2:]) * viewer.camera.zoom
+    at = QPointF(column + canvas.width() / 2, row + canvas.height() / 2)
+    kind, button, held = {
+        "hover": (QEvent.Type.MouseMove, NO_BUTTON, NO_BUTTON),
+        "press": (QEvent.Type.MouseButtonPress, LEFT, LEFT),
+        "drag": (QEvent.Type.MouseMove, NO_BUTTON, LEFT),
+        "release": (QEvent.Type.MouseButtonRelease, LEFT, NO_BUTTON),
+    }[action]
+    time.sleep(0.02)  # napari drops moves that come faster
+    event = QMouseEvent(kind, at, canvas.mapToGlobal(at), button, held, Qt.KeyboardModifier(0))
+    QApplication.sendEvent(canvas, event)
+    settle(widget)
