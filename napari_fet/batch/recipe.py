@@ -1,0 +1,253 @@
+"""Recipe files: a study in a few lines of TOML."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+
+from napari_fet.batch.patterns import OutputPattern, located
+from napari_fet.batch.settings import StimulusSettings
+from napari_fet.batch.stimuli import background_colour
+from napari_fet.errors import InputError, SettingError, naming
+from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
+from napari_fet.io.landmarks import absolute
+from napari_fet.io.pictures import SUFFIXES
+from napari_fet.io.tables import read_text
+from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.settings import Settings, refuse_unknown
+from napari_fet.static.bands import Transform, band_names
+from napari_fet.static.settings import TransferSettings
+
+VERSION = 1
+MAX_MEGABYTES = 5
+_LISTS = {"methods": "method", "strengths": "strength"}
+_TOP = ("version", "targets", *_LISTS, "output", "report")
+_TABLES = ("sources", "transfer", "detection", "stimuli")
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class SourceEntry:
+    """One [[sources]] table as it was written. Each path may be a folder or a pattern."""
+
+    name: str
+    neutral: str
+    expressions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What is done to every result besides the transfer. None leaves a step out."""
+
+    detection: DetectionSettings
+    stimuli: StimulusSettings | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A recipe with every value checked. Its pictures have not been looked for yet.
+
+    Attributes
+    ----------
+    transfers
+        The settings for each method and strength.
+    report
+        The path of the table and of the contact sheet, without a suffix.
+    """
+
+    path: Path
+    sources: tuple[SourceEntry, ...]
+    targets: tuple[str, ...]
+    transfers: tuple[TransferSettings, ...]
+    steps: Steps
+    output: OutputPattern
+    report: Path
+
+    @property
+    def table(self) -> Path:
+        return Path(f"{self.report}.csv")
+
+    @property
+    def sheet(self) -> Path:
+        return Path(f"{self.report}.html")
+
+
+def read_recipe(path: StrPath) -> Recipe:
+    """Read a recipe, refusing an unknown key or a bad value by its name."""
+    text = read_text(path, MAX_MEGABYTES)
+    with naming(path):
+        try:
+            values = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"this is not TOML: {error}. Put text in straight quotes, and write paths with /."
+            ) from error
+        return _recipe(absolute(path), values)
+
+
+def _recipe(path: Path, values: dict[str, Any]) -> Recipe:
+    version, folder = values.get("version", VERSION), path.parent
+    if version != VERSION:
+        raise SettingError(
+            f"this recipe has version {version!r}, but this release reads version {VERSION}. "
+            "Update napari-fet."
+        )
+    refuse_unknown(values, _TOP + _TABLES, "key")
+    sources = tuple(_sources(values.get("sources", [])))
+    transfers = _transfers(values, folder)
+    steps = Steps(
+        _settings(DetectionSettings, "detection", values, folder) or DetectionSettings(),
+        _settings(StimulusSettings, "stimuli", values, folder),
+    )
+    targets, pattern = _texts(values, "targets"), _text(values, "output")
+    with naming("output"):
+        output = OutputPattern.parse(folder, pattern)
+    _check_together(values, steps, output.suffix)
+    report = output.folder / path.stem
+    if "report" in values:
+        report = located(folder, _text(values, "report"))
+    return Recipe(path, sources, targets, transfers, steps, output, report)
+
+
+def _check_together(values: dict[str, Any], steps: Steps, suffix: str) -> None:
+    if not values.get("sources"):
+        if needing := [key for key in (*_LISTS, "transfer") if key in values]:
+            raise SettingError(f"{needing[0]} needs sources. Add a [[sources]] table.")
+        if not steps.stimuli:
+            raise SettingError("sources is missing. Add a [[sources]] table.")
+    if suffix not in SUFFIXES:
+        raise SettingError(f"output must end with one of {', '.join(SUFFIXES)}.")
+    is_clear = steps.stimuli and background_colour(steps.stimuli) is None
+    if is_clear and suffix not in (".png", ".webp", ".tif", ".tiff"):
+        raise SettingError(f"{suffix} cannot hold a transparent background. Use .png.")
+
+
+def _several(values: Mapping[str, Any], key: str) -> list[Any]:
+    """A value that may be a list, or one item without brackets."""
+    if key not in values:
+        raise SettingError(f"{key} is missing. Add it.")
+    if values[key] == []:
+        raise SettingError(f"{key} is empty. Give at least one.")
+    return values[key] if isinstance(values[key], list) else [values[key]]
+
+
+def _texts(values: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    for item in (items := _several(values, key)):
+        if not isinstance(item, str) or not item or "\0" in item:
+            raise SettingError(f"{key} must be text in quotes, not {item!r}.")
+    return tuple(items)
+
+
+def _text(values: Mapping[str, Any], key: str) -> str:
+    if len(texts := _texts(values, key)) > 1:
+        raise SettingError(f"{key} must be one text, not a list.")
+    return texts[0]
+
+
+def _table(value: Any, known: Iterable[str]) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise SettingError(f"this must be a table of keys, not {value!r}.")
+    for key in value:
+        if key in _TOP:  # in TOML, a line belongs to the last heading above it
+            raise SettingError(f"{key} is not a key of this table. Move it to the top of the file.")
+    refuse_unknown(value, known, "key")
+    return value
+
+
+def _sources(entries: Any) -> Iterable[SourceEntry]:
+    for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
+        with naming(f"[[sources]] {number}"):
+            entry = _table(entry, ("name", "neutral", "expression"))
+            name = _text(entry, "name") if "name" in entry else ""
+            if "/" in name or "\\" in name:
+                raise SettingError(f"name must have no slash, as {name!r} has.")
+            yield SourceEntry(name, _text(entry, "neutral"), (_text(entry, "expression"),))
+
+
+def _settings(kind: type[S], key: str, values: dict[str, Any], folder: Path) -> S | None:
+    if key not in values:
+        return None
+    with naming(f"[{key}]"):
+        settings = kind(**_table(values[key], kind.declarations()))
+        paths = _paths(settings).items()
+        return replace(settings, **{k: str(check_input(located(folder, v))) for k, v in paths})
+
+
+def _paths(settings: Settings) -> dict[str, str]:
+    """Those of the settings that name a file."""
+    names = (name for name, declared in settings.declarations().items() if declared.is_path)
+    return {name: getattr(settings, name) for name in names if getattr(settings, name)}
+
+
+def _transfers(values: dict[str, Any], folder: Path) -> tuple[TransferSettings, ...]:
+    shared = _settings(TransferSettings, "transfer", values, folder) or TransferSettings()
+    with naming("[transfer]"):  # the pipeline would refuse these only once it had begun
+        refuse_unknown(shared.gains, band_names(7), "band")
+        if shared.wavelet != "auto":
+            Transform(shared.wavelet)
+    transfers = [shared]
+    for key, name in _LISTS.items():
+        if key not in values:
+            continue
+        if name in values.get("transfer", {}):
+            raise SettingError(f"{key} and [transfer] {name} say the same. Remove one.")
+        declared = TransferSettings.declarations()[name]
+        items = [declared.checked(key, item) for item in _several(values, key)]
+        if len(set(items)) < len(items):
+            raise SettingError(f"{key} has a value twice. Remove one.")
+        transfers = [replace(each, **{name: item}) for each in transfers for item in items]
+    return tuple(transfers)
+
+
+def relative_name(path: StrPath, folder: Path) -> str:
+    """A path as seen from `folder`, with forward slashes; whole, if it is on another drive."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return Path(path).as_posix()
+
+
+def portable(settings: Settings, folder: Path) -> dict[str, Any]:
+    """The settings by name, with files as seen from `folder`."""
+    paths = {name: relative_name(absolute(path), folder) for name, path in _paths(settings).items()}
+    return settings.as_mapping() | paths
+
+
+def write_recipe(
+    path: StrPath,
+    neutral: StrPath,
+    expression: StrPath,
+    target: StrPath,
+    settings: TransferSettings,
+    detection: DetectionSettings,
+    overwrite: bool = False,
+) -> None:
+    """Write the recipe of one transfer, with its pictures' paths relative to the recipe.
+
+    Settings at their defaults are left out.
+    """
+    folder = absolute(check_output(path, overwrite, (neutral, expression, target))).parent
+    names = [relative_name(absolute(each), folder) for each in (neutral, expression, target)]
+    head = {
+        "version": VERSION,
+        "targets": names[2:],
+        "methods": [settings.method],
+        "strengths": [settings.strength],
+        "output": "results/{source}_{target}_{method}_{strength}.png",
+    }
+    source = {"name": Path(expression).stem, "neutral": names[0], "expression": names[1]}
+    parts = [tomli_w.dumps(head), "[[sources]]\n" + tomli_w.dumps(source)]
+    for key, chosen in (("transfer", settings), ("detection", detection)):
+        usual = type(chosen)().as_mapping()
+        changed = {
+            name: value
+            for name, value in portable(chosen, folder).items()
+            if value != usual[name] and name not in _LISTS.values()
+        }
+        parts += [tomli_w.dumps({key: changed})] if changed else []
+    write_bytes(path, "\n".join(parts).encode())
