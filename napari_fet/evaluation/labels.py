@@ -130,7 +130,7 @@ def _from_pattern(folder: Path, pattern: str) -> Iterator[Labelled]:
     expression = re.compile(rf"(?:^|/){''.join(parts)}(?:\.\w+)?$", re.IGNORECASE)
     for path in _visible_pictures(folder):
         if match := expression.search(path.relative_to(folder).as_posix()):
-            yield _labelled(path, **match.groupdict())
+            yield _labelled(path, reference=None, **match.groupdict())
 
 
 def _from_folders(folder: Path) -> Iterator[Labelled]:

@@ -37,6 +37,7 @@ WRITABLE = tuple(_ENCODERS)
 logger = logging.getLogger(__name__)
 # What each file held when this process last read or wrote it.
 _last_seen: dict[Path, bytes] = {}
+_last_written: dict[Path, bytes] = {}
 
 
 def read_landmarks(path: StrPath) -> Points:
@@ -134,17 +135,24 @@ def write_records(
     *,
     overwrite: bool = False,
     inputs: Iterable[StrPath | None] = (),
-) -> None:
-    """Write faces atomically. Only .ljson keeps all of a record. `inputs` are never replaced."""
+    keep_foreign: bool = False,
+) -> Path | None:
+    """Write faces atomically. Only .ljson keeps all of a record. `inputs` are never replaced.
+
+    A file that has changed since this process read or wrote it is first copied, and the copy's
+    path is returned. With `keep_foreign`, so is any file that this process did not write.
+    """
     suffix = check_landmark_name(path)
-    path = check_output(path, overwrite, inputs)
+    path, copy = check_output(path, overwrite, inputs), None
     with naming(path):
         content = _ENCODERS[suffix]([_seen_from(path.parent, record) for record in records])
-    seen = _last_seen.get(path.resolve())
-    if seen and path.is_file() and seen != _digest(path):
-        logger.warning("%s had changed on disk; that version is kept as %s.", path, keep_copy(path))
+    seen = (_last_written if keep_foreign else _last_seen).get(path.resolve())
+    if path.is_file() and (seen or keep_foreign) and seen != _digest(path):
+        copy = keep_copy(path)
+        logger.warning("%s held other landmarks; they are kept as %s.", path, copy)
     write_bytes(path, content)
-    _last_seen[path.resolve()] = hashlib.sha256(content).digest()
+    _last_seen[path.resolve()] = _last_written[path.resolve()] = hashlib.sha256(content).digest()
+    return copy
 
 
 def keep_copy(path: Path, like: Path | None = None) -> Path:

@@ -17,7 +17,7 @@ _LEAST_PULL = 0.05  # a point that would follow by less stays exactly where it i
 def moved(record: FaceRecord, numbers: Iterable[int], offset: ArrayLike) -> FaceRecord:
     """The points `numbers` shifted by (rows, columns)."""
     points = record.points.copy()
-    points[list(numbers)] += offset
+    points[list(numbers)] += np.asarray(offset)
     return record.with_points(points)
 
 

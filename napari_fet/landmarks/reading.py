@@ -14,10 +14,11 @@ from napari_fet.errors import InputError, NoFaceError, SettingError, naming
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import as_complex
 from napari_fet.io.files import StrPath
+from napari_fet.io.landmarks import read_records
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.landmarks.sidecars import stored_landmarks
+from napari_fet.landmarks.sidecars import faces_of, stored_landmarks
 from napari_fet.pixels import Image
 
 NO_FACE = (
@@ -56,7 +57,7 @@ class FoundFaces:
         if self.path:
             notes = tuple(f"{self.path}: {note}" for note in notes)
         for note in notes:
-            logger.info("%s", note)
+            logger.log(logging.WARNING if count > 1 else logging.INFO, "%s", note)
         return Face(self.image, self.records[number - 1].points, self.path, self.profile, notes)
 
 
@@ -83,11 +84,15 @@ def read_face(path: StrPath, face: int = 1, **settings: Any) -> Face:
 def read_faces(path: StrPath, at_least: int = 1, **settings: Any) -> FoundFaces:
     """Read a picture with all of its faces; see `find_faces`."""
     image, profile = read_picture(path)
-    return replace(find_faces(image, path, at_least, **settings), profile=profile)
+    return find_faces(image, path, at_least, profile, **settings)
 
 
 def find_faces(
-    image: Image, path: StrPath | None = None, at_least: int = 1, **settings: Any
+    image: Image,
+    path: StrPath | None = None,
+    at_least: int = 1,
+    profile: bytes | None = None,
+    **settings: Any,
 ) -> FoundFaces:
     """The faces of a picture that is already decoded, and upright; perhaps none.
 
@@ -105,7 +110,20 @@ def find_faces(
         with naming(path or "The picture"):
             records += new_faces(image, records, **settings)
     file = stored.path if stored else None
-    return FoundFaces(image, tuple(records), Path(path) if path else None, None, file, tuple(notes))
+    return FoundFaces(
+        image, tuple(records), Path(path) if path else None, profile, file, tuple(notes)
+    )
+
+
+def import_faces(image: Image, picture: Path | None, path: StrPath) -> list[FaceRecord]:
+    """The faces that a landmark file of any name holds for this picture, largest first."""
+    records = faces_of(picture or Path(), read_records(path))
+    with naming(path):
+        if not records:
+            raise InputError(
+                "this file is for other pictures, or for a video. Choose one for this picture."
+            )
+        return [fitted_to(image, record) for record in records]
 
 
 def new_faces(image: Image, known: Sequence[FaceRecord] = (), **settings: Any) -> list[FaceRecord]:

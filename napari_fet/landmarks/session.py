@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_fet.face import Face
-from napari_fet.io.record import FaceRecord, radius
+from napari_fet.io.record import FaceRecord, largest_first, radius
 from napari_fet.landmarks import editing
 from napari_fet.landmarks.corrections import CorrectionStore
 from napari_fet.landmarks.reading import FoundFaces
@@ -86,6 +86,23 @@ class Session:
         else:
             self._change((*self.records, record), len(self.records))
 
+    def take_points(self, points: Points) -> None:
+        """Move the face that is there, or else the chosen one, to `points`, as corrections."""
+        record = FaceRecord.of(points, size=self.found.image.shape[:2])
+        if not self.records:
+            self.face(points)
+            self.place(record)
+            return
+        twins = [index for index, other in enumerate(self.records) if other.is_same_face(record)]
+        self.choose(twins[0] if twins else self.chosen)
+        self.edit(self.record.with_points(points))
+
+    def take_import(self, imported: Sequence[FaceRecord]) -> None:
+        """Take a file's faces in the place of those that they lie on, as one undo step."""
+        kept = [old for old in self.records if not any(map(old.is_same_face, imported))]
+        records = largest_first([*imported, *kept])
+        self._change(tuple(records), records.index(imported[0]))
+
     def remove_face(self) -> None:
         self._change(self.records[: self.chosen] + self.records[self.chosen + 1 :], 0)
 
@@ -112,6 +129,11 @@ class Session:
             self._past.append(self._state)
             self._future.clear()
             self._state = _State(records, chosen)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether anything here would not come back by detecting again."""
+        return self.can_undo or any(record.is_edited for record in self.records)
 
     @property
     def can_undo(self) -> bool:

@@ -37,13 +37,20 @@ def stored_landmarks(picture: StrPath) -> Stored | None:
 def imported_landmarks(picture: StrPath) -> Stored | None:
     """The faces in a file with the picture's name, or else in an imglab file that lists it."""
     picture = absolute(picture)
-    for path in files_named_after(picture):
-        if records := faces_of(picture, _unless_foreign(path)):
-            return Stored(path, records)
+    if stored := beside(picture):
+        return stored
     for folder in picture.parents[:2]:
         for path in _shared_files(folder, _stamp(folder)):
             if listed := _by_picture(path, _stamp(path)).get(picture):
                 return Stored(path, largest_first(listed))
+    return None
+
+
+def beside(picture: Path) -> Stored | None:
+    """The faces in the first file with the picture's name that has any."""
+    for path in files_named_after(picture):
+        if records := faces_of(picture, _unless_foreign(path)):
+            return Stored(path, records)
     return None
 
 
@@ -65,6 +72,8 @@ def files_named_after(picture: Path, endings: tuple[str, ...] = _ENDINGS) -> Ite
 
 def faces_of(picture: Path, records: list[FaceRecord]) -> list[FaceRecord]:
     """Those of the records in a file named after `picture` that are its own, largest first."""
+    picture = absolute(picture)
+    records = [one for one in records if one.picture == picture] or records
     names = {record.picture.name for record in records if record.picture}
     # A file that names one picture still fits after both were renamed, but not that one's twin.
     if len(names) > 1 or any(_is_twin(picture, name) for name in names):

@@ -1,79 +1,168 @@
-"""One image layer's face as a Points layer, shared by every widget that uses that picture."""
+"""One image layer's faces as a Points layer, shared by every widget that uses that picture."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
-from weakref import WeakKeyDictionary
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-import numpy as np
 from napari import Viewer
-from napari.layers import Image, Layer, Points
-from qtpy.QtCore import QObject, Signal
+from napari.layers import Image, Layer
+from qtpy.QtCore import QTimer
 
-from napari_fet import scheme
 from napari_fet.errors import naming
 from napari_fet.face import Face
-from napari_fet.geometry.alignment import face_width
-from napari_fet.landmarks.reading import FoundFaces, find_faces
-from napari_fet.plugin.layers import Placement, mark_ours, place
+from napari_fet.io.record import DETECTED, FaceRecord
+from napari_fet.landmarks.reading import FoundFaces, find_faces, new_faces
+from napari_fet.landmarks.session import Session
+from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.plugin.landmark_points import EditablePoints
+from napari_fet.plugin.layers import Placement, place
 from napari_fet.plugin.pictures import RECORDS, LayerPicture, Snapshot, placement_of
 from napari_fet.plugin.work import Activity, Report
 
-_known: WeakKeyDictionary[Image, "LandmarkLayer"] = WeakKeyDictionary()
+CHOSEN = "napari-fet face"
+"""The key of an image layer's metadata for the index of the face to start with."""
+
+_MOVES = ("scale", "translate", "rotate", "shear", "affine")
+_known: dict[Image, "LandmarkLayer"] = {}
 
 
-class LandmarkLayer(QObject):
-    """`changed` is sent on every move of a point, during a drag too."""
-
-    changed = Signal()
+class LandmarkLayer(EditablePoints):
+    """The landmarks of an image layer. They follow it when it is moved, renamed or deleted."""
 
     def __init__(
         self, viewer: Viewer, snapshot: Snapshot, picture: LayerPicture, found: FoundFaces
     ) -> None:
-        super().__init__()
-        self.viewer, self.snapshot, self.picture = viewer, snapshot, picture
-        with naming(snapshot.name):
-            self._face = found.face()
-        self.records = list(found.records)
-        points = self._face.landmarks.copy()
-        name = f"{snapshot.name} landmarks"
-        self.points = mark_ours(Points(points, name=name, size=face_width(points) / 40))
-        self.points.events.set_data.connect(self._moved)
-        self.points.events.data.connect(self._moved)
+        image = snapshot.layer
+        chosen = image.metadata.get(CHOSEN, 0)
+        session = Session(found, chosen if chosen in range(len(found.records)) else 0)
+        super().__init__(viewer, image.name, session)
+        self.snapshot, self.picture = snapshot, picture
+        self.detection = DetectionSettings()
+        self.detected_for: Activity | None = None
+        self.is_at_home = True
+        self._edited_slices: dict[tuple[int, ...], tuple[FaceRecord, ...]] = {}
+        self._listening: list[tuple[Any, Callable[..., None]]] = [
+            *((getattr(image.events, name), self._image_moved) for name in _MOVES),
+            (image.events.name, self._renamed),
+            (viewer.layers.events.removed, self._layer_removed),
+        ]
+        for emitter, callback in self._listening:
+            emitter.connect(callback)
         self.place(None)
-
-    @property
-    def layers(self) -> Sequence[Layer]:
-        return [self.points]
+        _known[image] = self
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._face.notes
-
-    def add_layers(self) -> None:
-        """Put the layers into the viewer, again if the user deleted them."""
-        if self.points not in self.viewer.layers:
-            self.viewer.add_layer(self.points)
-            self.points.mode = "select"
-
-    def place(self, placement: Placement | None) -> None:
-        place(self.points, placement_of(self.snapshot.layer) if placement is None else placement)
+        """Where the landmarks came from, and which face is used."""
+        notes, count = list(self.session.found.notes), len(self.session.records)
+        if count > 1:
+            which = f"face {self.session.chosen + 1}" if self.session.chosen else "the largest"
+            notes.append(f"{count} faces were found; {which} is used. The workbench picks another.")
+        return tuple(f"{self.snapshot.layer.name}: {note}" for note in notes)
 
     def face(self) -> Face:
-        """The face as the points now stand. It is safe to use off the main thread."""
         with naming(self.snapshot.layer.name):
-            return Face(
-                self.picture.image, self._face.landmarks, self.picture.path, self.picture.profile
-            )
+            return super().face()
 
-    def _moved(self) -> None:
-        data = self.points.data
-        if len(data) == scheme.COUNT and not np.array_equal(data, self._face.landmarks):
-            self._face = self._face.with_landmarks(data)
-            self.changed.emit()
+    def load(self, snapshot: Snapshot, picture: LayerPicture, found: FoundFaces) -> None:
+        """Go over to the picture that the layer now shows. A stack's slices keep their edits."""
+        if snapshot.data is not self.snapshot.data:
+            self._edited_slices.clear()
+        elif self.session.has_work:
+            self._edited_slices[self.snapshot.index] = self.session.records
+        records = self._edited_slices.get(snapshot.index, found.records)
+        self.snapshot, self.picture = snapshot, picture
+        self.open(Session(replace(found, records=records)))
+
+    def missing_layers(self) -> list[Layer]:
+        return [layer for layer in self.layers if layer not in self.viewer.layers]
+
+    def add_layers(self, at_most: int = 2) -> None:
+        """Put the layers into the viewer, again if the user deleted them."""
+        layers = self.viewer.layers
+        for layer in self.missing_layers()[:at_most]:
+            under_points = layer is self.outlines and self.points in layers
+            layers.insert(layers.index(self.points) if under_points else len(layers), layer)
+            if self.points in layers:
+                layers.selection.active = self.points
+                self.points.mode = "select"
+
+    def place(self, placement: Placement | None) -> None:
+        """Lie over the picture at `placement`, or with None over the image layer."""
+        self.is_at_home = placement is None
+        for layer in self.layers:
+            place(layer, placement_of(self.snapshot.layer) if placement is None else placement)
+        if self.shows_other_faces != self.is_at_home:  # a close-up has no room for the others
+            self.shows_other_faces = self.is_at_home
+            self.draw_outlines()
+
+    def _image_moved(self) -> None:
+        if self.is_at_home:
+            self.place(None)
+
+    def _renamed(self) -> None:
+        self.rename(self.snapshot.layer.name)
+
+    def _layer_removed(self, event: Any) -> None:
+        if event.value is self.snapshot.layer:
+            del _known[event.value]
+            for emitter, callback in self._listening:
+                emitter.disconnect(callback)
+            self.close()
+            is_on_disk = self.session.is_saved and self.session.found.path
+            if is_on_disk or not self.session.has_work:
+                self._remove_later(self.layers)
+        elif event.value is self.points:
+            self._remove_later([self.outlines])
+
+    def _remove_later(self, layers: Sequence[Layer]) -> None:
+        """napari may be in the middle of removing several layers."""
+
+        def remove() -> None:
+            is_back = self.snapshot.layer in self.viewer.layers and not self.missing_layers()
+            for layer in layers:
+                if layer in self.viewer.layers and not is_back:
+                    self.viewer.layers.remove(layer)
+
+        QTimer.singleShot(0, remove)
 
 
 def known_landmarks(image: Image) -> LandmarkLayer | None:
     return _known.get(image)
+
+
+def landmarks_with(points: Layer | None) -> LandmarkLayer | None:
+    """The landmarks that this Points layer shows."""
+    return next((each for each in _known.values() if each.points is points), None)
+
+
+def attach(
+    viewer: Viewer, snapshot: Snapshot, picture: LayerPicture, found: FoundFaces
+) -> LandmarkLayer:
+    """Give an image layer these faces, in the layers that it has if it has any."""
+    snapshot.settle(picture)
+    if known := _known.get(snapshot.layer):
+        known.load(snapshot, picture, found)
+        return known
+    return LandmarkLayer(viewer, snapshot, picture, found)
+
+
+def add_in_turn(
+    activity: Activity, landmarks: Sequence[LandmarkLayer], then: Callable[[], None]
+) -> None:
+    """Add the missing layers one at a time, as napari is slow to, so that the window lives."""
+    waiting = [each for each in landmarks if each.missing_layers() and each in _known.values()]
+    if not waiting:
+        then()
+        return
+    waiting[0].add_layers(at_most=1)
+    activity.run("Adding layers…", lambda _: None, lambda _: add_in_turn(activity, waiting, then))
+
+
+class _Read(NamedTuple):
+    snapshot: Snapshot
+    picture: LayerPicture
+    found: FoundFaces
 
 
 def with_landmarks(
@@ -81,34 +170,62 @@ def with_landmarks(
     activity: Activity,
     images: Sequence[Image],
     then: Callable[[list[LandmarkLayer]], None],
+    need_face: bool = True,
     **detection: Any,
 ) -> None:
-    """Read the layers' pictures and find their faces off the main thread, unless already known."""
-    stale = (
-        i
-        for i in dict.fromkeys(images)
-        if i not in _known or not _known[i].snapshot.is_current(viewer)
-    )
-    snapshots = [(Snapshot(viewer, image), image.metadata.get(RECORDS)) for image in stale]
+    """Read the layers' pictures and find their faces off the main thread, unless already known.
 
-    def find(report: Report) -> list[tuple[Snapshot, LayerPicture, FoundFaces]]:
-        results = []
-        for snapshot, records in snapshots:
-            report(len(results), len(snapshots))
+    Other detection settings than before detect again, and keep the corrections.
+    """
+    settings, unread, outdated = DetectionSettings.from_mapping(detection), [], []
+    for image in dict.fromkeys(images):
+        known = _known.get(image)
+        if known is None or not known.snapshot.is_current(viewer):
+            unread.append((Snapshot(viewer, image), None if known else image.metadata.get(RECORDS)))
+        elif _is_outdated(known, settings, activity):
+            outdated.append(known)
+
+    def find(report: Report) -> tuple[list[_Read], list[list[FaceRecord]]]:
+        reads: list[_Read] = []
+        for snapshot, records in unread:
+            report(len(reads), len(unread))
             picture = snapshot.read()
             if records:
-                found = FoundFaces(picture.image, tuple(records))
+                found = FoundFaces(picture.image, tuple(records), picture.path, picture.profile)
             else:
-                found = find_faces(picture.image, picture.path, **detection)
-            results.append((snapshot, picture, found))
-        return results
+                found = find_faces(
+                    picture.image, picture.path, profile=picture.profile, **detection
+                )
+            reads.append(_Read(snapshot, picture, found))
+        return reads, [new_faces(known.picture.image, **detection) for known in outdated]
 
-    def attach(results: list[tuple[Snapshot, LayerPicture, FoundFaces]]) -> None:
-        for snapshot, picture, found in results:
-            snapshot.settle(picture)
-            _known[snapshot.layer] = LandmarkLayer(viewer, snapshot, picture, found)
-        for image in images:
-            _known[image].add_layers()
-        then([_known[image] for image in images])
+    def arrive(results: tuple[list[_Read], list[list[FaceRecord]]]) -> None:
+        # Another widget may have been quicker, and its user may have begun to edit.
+        reads = [read for read in results[0] if _is_still_wanted(viewer, read.snapshot)]
+        for known in [attach(viewer, *read) for read in reads] + outdated:
+            known.detection, known.detected_for = settings, activity
+        for known, detected in zip(outdated, results[1], strict=True):
+            if known.session.has_work or known.session.found.file:
+                with known.changing() as session:
+                    session.take_detection(detected)
+            else:
+                known.open(Session(replace(known.session.found, records=tuple(detected))))
+        if all(image in _known for image in images):
+            landmarks = [_known[image] for image in images]
+            for each in landmarks * need_face:
+                each.face()
+            add_in_turn(activity, landmarks, lambda: then(landmarks))
 
-    activity.run("Finding faces…", find, attach)
+    activity.run("Finding faces…", find, arrive)
+
+
+def _is_still_wanted(viewer: Viewer, snapshot: Snapshot) -> bool:
+    known = _known.get(snapshot.layer)
+    return snapshot.layer in viewer.layers and not (known and known.snapshot.is_current(viewer))
+
+
+def _is_outdated(known: LandmarkLayer, settings: DetectionSettings, asker: Activity) -> bool:
+    """One widget's defaults do not undo what was chosen in another."""
+    is_a_choice = settings != DetectionSettings() or asker is known.detected_for
+    is_detected = all(record.source == DETECTED for record in known.session.records)
+    return settings != known.detection and is_a_choice and is_detected

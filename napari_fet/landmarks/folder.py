@@ -1,0 +1,107 @@
+"""Going through a folder of pictures: marks, loading ahead, and the worst first."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+from napari_fet.errors import InputError
+from napari_fet.io.files import StrPath
+from napari_fet.io.pictures import pictures_in
+from napari_fet.landmarks import suspects
+from napari_fet.landmarks.corrections import saved_records
+from napari_fet.landmarks.reading import FoundFaces, find_faces, read_faces
+from napari_fet.landmarks.sidecars import landmark_files
+
+TO_DO, STARTED, DONE = "to do", "started", "done"
+_WORKERS = min(os.cpu_count() or 1, 4)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[Iterator[Any], int], Iterable[Any]]
+"""Wraps a job's steps, and is told their number."""
+
+
+def no_progress(steps: Iterator[Any], _total: int) -> Iterator[Any]:
+    return steps
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Results in order, from a few threads that stay only a little ahead of the reader."""
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > _WORKERS:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
+
+
+def pictures_of(paths: Iterable[StrPath]) -> list[Path]:
+    """Each path once, with a folder standing for its pictures, or else its subfolders'."""
+    pictures: list[Path] = []
+    for path in map(Path, paths):
+        found = (pictures_in(path) or pictures_in(path, True)) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: there are no pictures in this folder. Choose another.")
+        pictures += found
+    return list(dict.fromkeys(pictures))
+
+
+def mark_of(picture: StrPath) -> str:
+    """`TO_DO`, `STARTED` or `DONE`, from the picture's saved corrections."""
+    try:
+        records = saved_records(picture)
+    except InputError:
+        return TO_DO  # the cause is given when the picture is opened
+    return TO_DO if not records else DONE if all(one.done for one in records) else STARTED
+
+
+def worst_face(picture: StrPath, **settings: Any) -> tuple[float, int]:
+    """The suspicion and index of a picture's worst face; infinite if none can be read or found."""
+    try:
+        found = read_faces(picture, **settings)
+    except InputError:
+        return float("inf"), 0
+    scores = []
+    for record in found.records:
+        unsteady = suspects.unsteadiness(found.image, record, settings.get("predictor", ""))
+        scores.append(suspects.face_suspicion(suspects.suspicion(record, unsteady)))
+    return max(((score, index) for index, score in enumerate(scores)), default=(float("inf"), 0))
+
+
+class Preloader:
+    """Reads the pictures that come next, and finds their faces, while one is being corrected."""
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = settings
+        self._pool = ThreadPoolExecutor(1)
+        self._ahead: dict[Path, Future[FoundFaces]] = {}
+        self._lock = threading.Lock()
+
+    def load(self, picture: Path) -> FoundFaces:
+        """The picture and its faces, as `read_faces` would give them now."""
+        with self._lock:
+            future = self._ahead.get(picture)
+        if future is None or future.cancel() or future.exception():
+            return read_faces(picture, **self.settings)
+        found = future.result()
+        if not (found.file or landmark_files(picture)):
+            return found
+        # Landmark files are quick to read, and may have been saved since.
+        return find_faces(found.image, picture, profile=found.profile, **self.settings)
+
+    def keep(self, pictures: Sequence[Path]) -> None:
+        """Load these, the first first, and forget all others."""
+        with self._lock:
+            before, self._ahead = self._ahead, {}
+            for picture in dict.fromkeys(pictures):
+                future = before.pop(picture, None)
+                if future is None or future.cancelled():
+                    future = self._pool.submit(read_faces, picture, **self.settings)
+                self._ahead[picture] = future
+        for future in before.values():
+            future.cancel()

@@ -1,0 +1,80 @@
+"""What the keyboard does on any landmarks layer, with or without the workbench."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from napari_fet.io.record import radius
+from napari_fet.landmarks import editing
+from napari_fet.landmarks.names import part_with
+
+if TYPE_CHECKING:
+    from napari_fet.plugin.landmark_points import EditablePoints
+
+_ARROWS = {"Up": (-1, 0), "Down": (1, 0), "Left": (0, -1), "Right": (0, 1)}
+_FINE = 0.25
+
+
+class LandmarkKeys:
+    """The actions on the selected points; the workbench's buttons call the same ones."""
+
+    def __init__(self, owner: "EditablePoints") -> None:
+        self._owner = owner
+        actions = {
+            "Control-Z": self.undo,
+            "Control-Shift-Z": self.redo,
+            "R": self.reset,
+            "H": self.hide,
+            "G": self.select_group,
+            "F": self.toggle_following,
+        }
+        for key, action in actions.items():
+            self._bind(key, action)
+        owner.points.selected_data.events.items_changed.connect(self._bind_arrows)
+
+    def undo(self) -> None:
+        with self._owner.changing() as session:
+            session.undo()
+
+    def redo(self) -> None:
+        with self._owner.changing() as session:
+            session.redo()
+
+    def reset(self) -> None:
+        if numbers := self._owner.selected:
+            self._owner.edit(editing.reset(self._owner.session.record, numbers))
+
+    def hide(self) -> None:
+        if numbers := self._owner.selected:
+            self._owner.edit(editing.hidden_toggled(self._owner.session.record, numbers))
+
+    def select_group(self) -> None:
+        parts = map(part_with, self._owner.selected)
+        self._owner.points.selected_data = {int(number) for part in parts for number in part}
+
+    def toggle_following(self) -> None:
+        self._owner.neighbours_follow = not self._owner.neighbours_follow
+        self._owner.edited.emit()
+
+    def nudge(self, direction: tuple[int, int], share: float = 1) -> None:
+        """Move by a pixel, or by a half or a quarter on a small face."""
+        record, numbers = self._owner.session.record, self._owner.selected
+        step = 2.0 ** np.clip(np.floor(np.log2(radius(record.initial) / 60)), -2, 0)
+        offset = np.multiply(direction, share * step)
+        if self._owner.neighbours_follow:
+            self._owner.edit(record.with_points(editing.followed(record.points, numbers, offset)))
+        else:
+            self._owner.edit(editing.moved(record, numbers, offset))
+
+    def _bind(self, key: str, action: Callable[[], None] | None) -> None:
+        handler = None if action is None else lambda _layer: action()
+        self._owner.points.bind_key(key, handler, overwrite=True)
+
+    def _bind_arrows(self) -> None:
+        """With no point selected, the arrows stay napari's, for its sliders."""
+        is_wanted = bool(self._owner.selected)
+        for name, direction in _ARROWS.items():
+            for key, share in ((name, 1), (f"Shift-{name}", _FINE)):
+                self._bind(key, partial(self.nudge, direction, share) if is_wanted else None)

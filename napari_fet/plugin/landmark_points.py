@@ -1,0 +1,239 @@
+"""A Points layer and its outlines that edit a `Session`, and always hold 68 points in order."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Layer, Points, Vectors
+from napari.utils.notifications import show_info, show_warning
+from qtpy.QtCore import QObject, QTimer, Signal
+
+from napari_fet import scheme
+from napari_fet.errors import FetError, InputError, NoFaceError
+from napari_fet.face import Face
+from napari_fet.io.record import FaceRecord, radius
+from napari_fet.landmarks import editing, suspects
+from napari_fet.landmarks.reading import NO_FACE
+from napari_fet.landmarks.session import Session
+from napari_fet.plugin import landmark_style as style
+from napari_fet.plugin.landmark_keys import LandmarkKeys
+from napari_fet.plugin.layers import mark_ours
+from napari_fet.plugin.pictures import RECORDS
+
+_BEGINNINGS = ("changing", "adding", "removing")
+
+
+class EditablePoints(QObject):
+    """Every edit is one undo step, and is saved at once.
+
+    `changed` is sent whenever the chosen face's points move, during a drag too, and `edited`
+    after each finished change of the session.
+    """
+
+    changed = Signal()
+    edited = Signal()
+
+    def __init__(self, viewer: Viewer, name: str, session: Session) -> None:
+        super().__init__()
+        self.viewer, self.session = viewer, session
+        self.neighbours_follow = False
+        self.shows_other_faces = True
+        self.crosses: list[Any] = []
+        self.unsteady: dict[bytes, suspects.Scores | None] = {}
+        self.suspicion = np.zeros(scheme.COUNT)
+        self.points = mark_ours(Points(canvas_size_limits=style.ON_SCREEN))
+        self.outlines = mark_ours(Vectors(ndim=2, vector_style="line", opacity=0.75))
+        self.rename(name)
+        self.keys = LandmarkKeys(self)
+        self._face: Face | None = None
+        self._moving: list[int] | None = None  # the points under the hand
+        self._is_writing = self._shows_numbers = False
+        self._resizing = QTimer(self, singleShot=True, interval=60, timeout=self.fit_sizes)
+        self.show_session()
+        self.points.events.data.connect(self._data_changed)
+        self.points.events.set_data.connect(self._redrawn)
+        self.points.events.visible.connect(self._visibility_changed)
+        self.points.events.scale.connect(self._zoomed)
+        self.points.mouse_drag_callbacks.append(self._clicked)
+        viewer.scene.camera.events.zoom.connect(self._zoomed)
+
+    @property
+    def layers(self) -> Sequence[Layer]:
+        return [self.outlines, self.points]
+
+    @property
+    def selected(self) -> list[int]:
+        return sorted(int(n) for n in self.points.selected_data if n < scheme.COUNT)
+
+    def rename(self, name: str) -> None:
+        self.points.name, self.outlines.name = f"{name} landmarks", f"{name} outlines"
+
+    def face(self) -> Face:
+        """The face as the points now stand. It is safe to use off the main thread."""
+        if self._face is None:
+            raise NoFaceError(NO_FACE)
+        return self._face
+
+    def open(self, session: Session) -> None:
+        """Edit another picture or frame in the same layers."""
+        self.session, self.unsteady, self._face = session, {}, None
+        self.points.selected_data = set()
+        self.show_session()
+
+    def close(self) -> None:
+        self._resizing.stop()
+        self.viewer.scene.camera.events.zoom.disconnect(self._zoomed)
+
+    @contextmanager
+    def changing(self) -> Iterator[Session]:
+        """Change the session in this block; the layers then follow, and it is saved."""
+        try:
+            yield self.session
+        except InputError as refusal:
+            show_warning(f"That edit was not made: {refusal}")
+        try:
+            saved = self.session.save()
+            if saved and saved[1]:
+                show_warning(f"These landmarks had changed on disk. That version is {saved[1]}.")
+        except FetError as refusal:
+            show_warning(f"The corrections are not saved. {refusal}")
+        self.show_session()
+
+    def edit(self, record: FaceRecord) -> None:
+        with self.changing() as session:
+            session.edit(record)
+
+    def show_session(self) -> None:
+        session, before, self._moving = self.session, self._face, None
+        self._face = session.face() if session.records else None
+        positions = self._face.landmarks if self._face else np.empty((0, 2))
+        with self._writing():
+            if len(self.points.data) != len(positions):
+                self.points.selected_data = set()
+                self.points.data = positions.copy()
+                self.points.size = self.points.current_size
+            elif not np.array_equal(self.points.data, positions):
+                self.points.data = positions.copy()
+            self.points.metadata[RECORDS] = session.records[session.chosen : session.chosen + 1]
+        self.draw_outlines()
+        self.fit_sizes()
+        if before is None or not np.array_equal(before.landmarks, positions):
+            self.changed.emit()
+        self.show_marks()
+
+    def show_marks(self) -> None:
+        if self._face:
+            record = self.session.record
+            self.suspicion = suspects.suspicion(record, self.unsteady.get(record.initial.tobytes()))
+            with self._writing():
+                style.restyle(self.points, record, self.suspicion > suspects.FLAGGED)
+        self.edited.emit()
+
+    def draw_outlines(self) -> None:
+        faces = [self._face.landmarks] if self._face else []
+        if self.shows_other_faces:
+            others = enumerate(self.session.records)
+            faces += [record.points for index, record in others if index != self.session.chosen]
+        vectors = style.outline_vectors(faces, self.crosses, 10 / self._zoom())
+        if vectors.shape != self.outlines.data.shape:
+            self.outlines.data = vectors
+            if len(vectors):
+                self.outlines.edge_color = style.outline_colours(len(vectors), bool(self._face))
+        elif not np.array_equal(vectors, self.outlines.data):
+            self.outlines.data[:] = vectors  # several times quicker than the setter
+            is_final = self._moving is None
+            self.outlines.refresh(thumbnail=is_final, extent=is_final, highlight=False)
+
+    def fit_sizes(self) -> None:
+        """Size the marks to the face, but keep them easy to hit and too small to hide anything."""
+        zoom = self._zoom()
+        natural = radius(self._face.landmarks) / 16 if self._face else 8 / zoom
+        size = float(np.clip(natural, *np.divide(style.ON_SCREEN, zoom)))
+        if not np.allclose(self.points.size, size, rtol=0.1):
+            with self._writing():
+                self.points.size = size
+        if not np.isclose(self.outlines.edge_width, size / 6, rtol=0.1):
+            self.outlines.edge_width = size / 6
+
+    def show_numbers(self, shown: bool) -> None:
+        """Off by default, as text is slow to draw."""
+        if shown != self._shows_numbers:
+            self._shows_numbers = shown
+            self.points.text = style.NUMBERS if shown else None
+
+    def _zoom(self) -> float:
+        """Screen pixels to a picture pixel."""
+        origin, step = (np.array(self.points.data_to_world(at)) for at in ([0, 0], [0, 1]))
+        return float(self.viewer.scene.camera.zoom * np.linalg.norm(step - origin))
+
+    def _zoomed(self) -> None:
+        self._resizing.start()
+
+    def _visibility_changed(self) -> None:
+        self.outlines.visible = self.points.visible
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        was_writing, self._is_writing = self._is_writing, True
+        try:
+            yield
+        finally:
+            self._is_writing = was_writing
+
+    def _data_changed(self, event: Any) -> None:
+        if self._is_writing:
+            return
+        if str(event.action) in _BEGINNINGS:
+            self._moving = [int(number) for number in event.data_indices]
+        else:
+            self._finish()
+
+    def _redrawn(self) -> None:
+        """napari tells of each move of a drag, and of a paste, only by redrawing."""
+        data = self.points.data
+        if self._is_writing or (self._face and np.array_equal(data, self._face.landmarks)):
+            return
+        if self._moving is None:
+            if self._face or len(data):
+                self._finish()
+        elif self._face and len(data) == scheme.COUNT and 0 < len(self._moving) < scheme.COUNT:
+            self._drag(self._moving)
+        elif self._face and len(self.selected) == len(data) == scheme.COUNT:
+            self._drag(self.selected)
+
+    def _drag(self, numbers: list[int]) -> None:
+        data, start = self.points.data, self.session.record.points
+        if self.neighbours_follow and len(numbers) < scheme.COUNT:
+            data[:] = editing.followed(start, numbers, data[numbers[0]] - start[numbers[0]])
+            with self._writing():
+                self.points.refresh(thumbnail=False, extent=False, highlight=False)
+        with suppress(InputError):  # said if the point is let go there
+            self._face = self.session.face(data)
+            self.changed.emit()
+            self.draw_outlines()
+
+    def _finish(self) -> None:
+        rows = self.points.data
+        if len(rows) != scheme.COUNT * bool(self._face):
+            show_info(
+                "A face keeps its 68 points. Press H to mark one as hidden."
+                if self._face
+                else "To place a face, use Draw a box or Click eyes and mouth in the workbench."
+            )
+        with self.changing() as session:
+            if session.records:
+                numbers = self.points.features.get("number", ())
+                points = editing.repaired(session.record.points, rows, numbers)
+                session.edit(session.record.with_points(points))
+
+    def _clicked(self, layer: Points, event: Any) -> Iterator[None]:
+        """A click on another face chooses that one."""
+        yield
+        is_click = event.type == "mouse_release" and not self.selected
+        if is_click and self.shows_other_faces and self.points.shown.all():
+            index = self.session.face_at(layer.world_to_data(event.position))
+            if index not in (None, self.session.chosen):
+                with self.changing() as session:
+                    session.choose(index)

@@ -1,0 +1,249 @@
+"""The Landmark workbench: find, correct and save the landmarks of a layer or of a folder."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from napari import Viewer
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QAbstractButton, QFileDialog
+
+from napari_fet.errors import InputError, ModelError
+from napari_fet.io.landmarks import READABLE, WRITABLE, write_records
+from napari_fet.landmarks import corrections, suspects
+from napari_fet.landmarks.export import export_training
+from napari_fet.landmarks.reading import import_faces
+from napari_fet.plugin.forms import button, row
+from napari_fet.plugin.landmark_layer import (
+    LandmarkLayer,
+    known_landmarks,
+    landmarks_with,
+    with_landmarks,
+)
+from napari_fet.plugin.pictures import require
+from napari_fet.plugin.widgets.base import FetWidget
+from napari_fet.plugin.widgets.workbench_faces import FaceControls
+from napari_fet.plugin.widgets.workbench_folder import FolderControls
+from napari_fet.plugin.widgets.workbench_points import PointControls, show_face
+from napari_fet.plugin.work import plain_label
+
+
+class WorkbenchWidget(FetWidget):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer)
+        self.landmarks: LandmarkLayer | None = None
+        self.picture = self.layer_choice()
+        self.points, self.faces = PointControls(), FaceControls(self.activity)
+        self.folder = FolderControls(self.viewer, self.activity, self.faces.detection.values)
+        self.whereabouts = plain_label()
+        self._needing_picture = row(
+            button("Import…", self._ask_import, "Take this picture's points from a landmark file"),
+            button("Save as…", self._ask_save, "This face as .ljson, .pts, .xml or .csv"),
+        )
+        self._corrections = button(
+            "Corrections folder…", self._ask_corrections, "Save corrections away from the pictures"
+        )
+        self._export = button(
+            "Export for training…", self._ask_export, "The corrected folder as one imglab file"
+        )
+        find = button("Find landmarks", self.find_landmarks, "Saved ones, or else the detector's")
+        self.add(self.picture, row(find, button("Open folder…", self._ask_folder)), self.folder)
+        self.add(self.points, self.faces, self.whereabouts)
+        self.add_section("Files", self._needing_picture, row(self._corrections, self._export))
+        self.add_section("Detector", self.faces.detection)
+        # The keyboard stays with the canvas, where the arrows nudge.
+        lists = (self.picture, self.faces.faces, self.folder.list)
+        for control in (*self.findChildren(QAbstractButton), *lists):
+            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.picture.chosen.connect(self._picture_chosen)
+        self.folder.shown.connect(self._folder_shown)
+        self.listen(self.viewer.layers.selection.events.active, self._follow_active_layer)
+        self._keys = {
+            "N": partial(self.points.step, 1),
+            "B": partial(self.points.step, -1),
+            "W": self.points.next_suspect,
+            "Escape": self._escape,
+            "PageDown": partial(self.folder.step, 1),
+            "PageUp": partial(self.folder.step, -1),
+            "D": self.folder.done,
+            "Shift-D": self.folder.not_done,
+            "C": self.folder.copy_previous,
+        }
+        self._replaced_keys = {
+            key: self.viewer.bind_key(key, None, overwrite=True) for key in self._keys
+        }
+        for key, action in self._keys.items():
+            self.viewer.bind_key(key, lambda _viewer, action=action: action())
+        self._picture_chosen()
+        self._follow_active_layer()
+
+    def find_landmarks(self) -> None:
+        def found(landmarks: list[LandmarkLayer]) -> None:
+            self._work_on(landmarks[0])
+            self.viewer.layers.selection.active = landmarks[0].points
+            if landmarks[0].is_at_home:
+                show_face(landmarks[0])
+
+        with self.refusals():
+            images, settings = (
+                [require(self.picture.layer, "picture")],
+                self.faces.detection.values(),
+            )
+            with_landmarks(self.viewer, self.activity, images, found, need_face=False, **settings)
+
+    def open_folder(self, path: Path) -> None:
+        self.folder.open(Path(path))
+
+    def import_file(self, path: Path) -> None:
+        if not (landmarks := self.landmarks):
+            return
+        session, picture = landmarks.session, landmarks.picture
+
+        def take(records: Any) -> None:
+            if landmarks.session is session:
+                with landmarks.changing():
+                    session.take_import(records)
+
+        job = partial(import_faces, picture.image, picture.path, path)
+        self.activity.run(f"Reading {path.name}…", lambda _: job(), take)
+
+    def save_as(self, path: Path) -> None:
+        with self.refusals():
+            if self.landmarks:
+                self.landmarks.face()
+                record = replace(self.landmarks.session.record, picture=self.landmarks.picture.path)
+                copy = write_records(path, [record], overwrite=True, keep_foreign=True)
+                kept = f" What it held before is kept as {copy.name}." if copy else ""
+                self.activity.say(f"Saved {path}.{kept}")
+
+    def choose_corrections_folder(self, path: Path) -> None:
+        with self.refusals():
+            picture = self.landmarks.picture.path if self.landmarks else None
+            if not picture:
+                raise InputError("Open a folder, or find the landmarks of a picture file, first.")
+            pictures = self.folder.path if picture in self.folder.marks else None
+            chosen = corrections.choose_folder(pictures or picture.parent, path)
+            self.activity.say(f"Corrections now go to {chosen}. Every command finds them there.")
+
+    def export_training(self, path: Path) -> None:
+        pictures = sorted(self.folder.pictures)
+        self.activity.run(
+            "Exporting…",
+            lambda _: export_training(pictures, path, overwrite=True),
+            lambda count: self.activity.say(f"Faces written to {path}: {count}."),
+        )
+
+    def shut_down(self) -> None:
+        self.faces.stop_placing()
+        self.folder.stop()
+        self._work_on(None)
+        while self._replaced_keys:
+            self.viewer.bind_key(*self._replaced_keys.popitem(), overwrite=True)
+        super().shut_down()
+
+    def _escape(self) -> None:
+        self.faces.stop_placing()
+        self.points.whole_face()
+
+    def _picture_chosen(self) -> None:
+        layer = self.picture.layer
+        self._work_on(None if layer is None else known_landmarks(layer))
+
+    def _folder_shown(self, layer: Any) -> None:
+        self.picture.choose(layer)
+        self._picture_chosen()
+
+    def _follow_active_layer(self) -> None:
+        if landmarks := landmarks_with(self.viewer.layers.selection.active):
+            self.picture.choose(landmarks.snapshot.layer)
+            self._work_on(landmarks)
+
+    def _work_on(self, landmarks: LandmarkLayer | None) -> None:
+        if landmarks is not self.landmarks:
+            for signal, callback in self._connections():
+                signal.disconnect(callback)
+            self.landmarks = self.points.landmarks = self.faces.landmarks = landmarks
+            for signal, callback in self._connections():
+                signal.connect(callback)
+        self._refresh()
+
+    def _connections(self) -> list[tuple[Any, Callable[[], None]]]:
+        if not self.landmarks:
+            return []
+        selection = self.landmarks.points.selected_data.events.items_changed
+        return [(self.landmarks.edited, self._refresh), (selection, self.points.refresh)]
+
+    def _refresh(self) -> None:
+        self.points.refresh()
+        self.faces.refresh()
+        self._needing_picture.setEnabled(self.landmarks is not None)
+        self._export.setEnabled(bool(self.folder.pictures))
+        with self.refusals():
+            self.whereabouts.setText(_whereabouts(self.landmarks))
+        if self.landmarks and self.landmarks.session.records:
+            self._check_steadiness(self.landmarks)
+
+    def _check_steadiness(self, landmarks: LandmarkLayer) -> None:
+        """Add the jittered detections' opinion of a face, once."""
+        session, record = landmarks.session, landmarks.session.record
+        key, predictor = record.initial.tobytes(), self.faces.detection.values()["predictor"]
+
+        def measure() -> suspects.Scores | None:
+            with suppress(ModelError):  # the shape model works without it
+                return suspects.unsteadiness(session.found.image, record, predictor)
+            return None
+
+        def measured(scores: suspects.Scores | None) -> None:
+            if landmarks.session is session:
+                landmarks.unsteady[key] = scores
+                landmarks.show_marks()
+
+        if key not in landmarks.unsteady:
+            self.activity.redraw(measure, measured)
+
+    def _ask_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "A folder of pictures"):
+            self.open_folder(Path(path))
+
+    def _ask_corrections(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Where to save corrections"):
+            self.choose_corrections_folder(Path(path))
+
+    def _ask_import(self) -> None:
+        filters = f"Landmarks (*{' *'.join(READABLE)})"
+        if path := QFileDialog.getOpenFileName(self, "Import landmarks", "", filters)[0]:
+            self.import_file(Path(path))
+
+    def _ask_save(self) -> None:
+        picture = self.landmarks.picture.path if self.landmarks else None
+        name = str((picture or Path("face")).with_suffix(".ljson"))
+        if path := self.ask_save_path(
+            "Save landmarks", name, f"Landmarks (*{' *'.join(WRITABLE)})"
+        ):
+            self.save_as(path)
+
+    def _ask_export(self) -> None:
+        name = str((self.folder.path or Path()) / "training.xml")
+        if path := self.ask_save_path("Export for dlib's trainer", name, "imglab (*.xml)"):
+            self.export_training(path)
+
+
+def _whereabouts(landmarks: LandmarkLayer | None) -> str:
+    if landmarks is None:
+        return "Choose a picture and find its landmarks, or open a folder."
+    session = landmarks.session
+    if not session.records:
+        return "No face was found. Draw a box, or click the eyes and the mouth."
+    if not session.found.path:
+        return "This layer has no picture file to save corrections beside. Use Files > Save as."
+    if not session.is_saved:
+        return "The corrections are not saved. Choose another place in Files > Corrections folder."
+    if saved := corrections.corrections_file(session.found.path):
+        return (
+            f"Saved in {saved.name if saved.parent.samefile(session.found.path.parent) else saved}"
+        )
+    source = f"From {session.found.file.name}. " if session.found.file else ""
+    return f"{source}Corrections are saved as you make them."

@@ -1,0 +1,230 @@
+"""The workbench's list of a folder's pictures, which are shown one by one in a single layer."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from napari import Viewer
+from napari.layers import Image
+from qtpy.QtCore import QSignalBlocker, Signal
+from qtpy.QtWidgets import QListWidget, QVBoxLayout, QWidget
+
+from napari_fet import pixels
+from napari_fet.errors import FetError
+from napari_fet.io.record import FaceRecord
+from napari_fet.landmarks import editing, folder
+from napari_fet.landmarks.reading import FoundFaces
+from napari_fet.plugin.forms import button, row
+from napari_fet.plugin.landmark_layer import LandmarkLayer, add_in_turn, attach, known_landmarks
+from napari_fet.plugin.pictures import PATH, PROFILE, LayerPicture, Snapshot
+from napari_fet.plugin.widgets.workbench_points import show_face
+from napari_fet.plugin.work import Activity, Report, plain_label
+
+_SIGNS = {folder.TO_DO: "○", folder.STARTED: "◐", folder.DONE: "✓"}
+
+
+class FolderControls(QWidget):
+    """`shown` sends the image layer, each time that it shows another picture."""
+
+    shown = Signal(object)
+
+    def __init__(
+        self, viewer: Viewer, activity: Activity, detection: Callable[[], dict[str, Any]]
+    ) -> None:
+        super().__init__()
+        self.viewer, self.activity, self._detection = viewer, activity, detection
+        self.path: Path | None = None
+        self.pictures: list[Path] = []
+        self.marks: dict[Path, str] = {}
+        self.layer: Image | None = None
+        self._worst_faces: dict[Path, int] = {}
+        self._previous: FaceRecord | None = None
+        self._preloader = folder.Preloader()
+        self.list, self.count = QListWidget(uniformItemSizes=True), plain_label()
+        self.list.setFixedHeight(116)
+        self.list.currentRowChanged.connect(self._load)
+        self._copy = button("Copy previous", self.copy_previous, "The last picture's points (C)")
+        self._order = button(
+            "Worst first", self.sort_by_suspicion, "Missed and suspect faces first"
+        )
+        stepping = row(
+            button("Previous", lambda: self.step(-1), "Page Up"),
+            button("Skip", lambda: self.step(1), "Page Down"),
+            button("Done", self.done, "Mark as done and go to the next that is not (D)"),
+            button("Not done", self.not_done, "Take the mark away (Shift+D)"),
+        )
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for control in (self.list, stepping, row(self.count, self._copy, self._order)):
+            layout.addWidget(control)
+        self.hide()
+
+    @property
+    def landmarks(self) -> LandmarkLayer | None:
+        """Those of the list's current picture; None while it loads, or if it cannot be read."""
+        known = known_landmarks(self.layer) if self.layer is not None else None
+        index = self.list.currentRow()
+        return (
+            known if known and index >= 0 and known.picture.path == self.pictures[index] else None
+        )
+
+    def open(self, path: Path) -> None:
+        """List the folder, and start at its first picture that is not done."""
+
+        def scan(report: Report) -> dict[Path, str]:
+            pictures, marks = folder.pictures_of([path]), dict[Path, str]()
+            for picture in pictures:
+                if len(marks) % 50 == 0:
+                    report(len(marks), len(pictures))
+                marks[picture] = folder.mark_of(picture)
+            return marks
+
+        def listed(marks: dict[Path, str]) -> None:
+            self.path, self.marks, self._worst_faces = path, marks, {}
+            self.show()
+            self._fill(list(marks))
+
+        self.activity.run(f"Listing {path}…", scan, listed)
+
+    def sort_by_suspicion(self) -> None:
+        waiting = [picture for picture in self.pictures if self.marks[picture] != folder.DONE]
+        settings = self._detection()
+
+        def score(report: Report) -> dict[Path, tuple[float, int]]:
+            scores: dict[Path, tuple[float, int]] = {}
+            worst = folder.in_parallel(lambda one: folder.worst_face(one, **settings), waiting)
+            for picture, face in zip(waiting, worst, strict=True):
+                scores[picture] = face
+                report(len(scores), len(waiting))
+            return scores
+
+        def sort(scores: dict[Path, tuple[float, int]]) -> None:
+            self._worst_faces = {picture: index for picture, (_, index) in scores.items()}
+            self._fill(sorted(self.pictures, key=lambda one: -scores.get(one, (-1, 0))[0]))
+
+        self.activity.run("Looking for suspect faces…", score, sort)
+
+    def step(self, by: int) -> None:
+        if 0 <= (index := self.list.currentRow() + by) < len(self.pictures):
+            self.list.setCurrentRow(index)
+
+    def done(self) -> None:
+        if not (landmarks := self.landmarks):
+            return
+        if not landmarks.session.records:
+            self.activity.say("There is no face to mark as done. Place one, or skip the picture.")
+            return
+        self._mark(landmarks, True)
+        if (index := self._first_not_done(self.list.currentRow() + 1)) is None:
+            self.activity.say("Every picture is done.")
+        else:
+            self.list.setCurrentRow(index)
+
+    def not_done(self) -> None:
+        if landmarks := self.landmarks:
+            self._mark(landmarks, False)
+
+    def copy_previous(self) -> None:
+        if (landmarks := self.landmarks) and self._previous:
+            with landmarks.changing() as session:
+                session.take_points(editing.copied(self._previous, session.found.image.shape[:2]))
+
+    def stop(self) -> None:
+        self._preloader.keep([])
+
+    def _mark(self, landmarks: LandmarkLayer, is_done: bool) -> None:
+        with landmarks.changing() as session:
+            session.mark_done(is_done)
+
+    def _first_not_done(self, start: int) -> int | None:
+        order = [*range(start, len(self.pictures)), *range(start)]
+        return next((i for i in order if self.marks[self.pictures[i]] != folder.DONE), None)
+
+    def _fill(self, pictures: list[Path]) -> None:
+        self.pictures = pictures
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            self.list.addItems([self._entry(picture) for picture in pictures])
+        self._count()
+        self.list.setCurrentRow(self._first_not_done(0) or 0)
+
+    def _entry(self, picture: Path) -> str:
+        return f"{_SIGNS[self.marks[picture]]}  {picture.relative_to(self.path or '')}"
+
+    def _count(self) -> None:
+        self.count.setText(
+            f"{list(self.marks.values()).count(folder.DONE)} of {len(self.marks)} done"
+        )
+        self._copy.setEnabled(self._previous is not None)
+
+    def _edited(self) -> None:
+        if (landmarks := self.landmarks) and landmarks.session.is_saved:
+            picture = self.pictures[self.list.currentRow()]
+            self.marks[picture] = folder.mark_of(picture)
+            self.list.currentItem().setText(self._entry(picture))
+            self._count()
+
+    def _load(self, index: int) -> None:
+        picture, settings = self.pictures[index], self._detection()
+        if settings != self._preloader.settings:
+            self.stop()
+            self._preloader = folder.Preloader(**settings)
+        preloader = self._preloader
+        after = self._first_not_done(index + 1)
+        near = [index, index + 1, index if after is None else after, max(index - 1, 0)]
+        preloader.keep([self.pictures[i] for i in near if i < len(self.pictures)])
+
+        def read(_report: Report) -> tuple[FoundFaces, Any]:
+            found = preloader.load(picture)
+            return found, pixels.to_rgb(found.image)  # one layer must hold grey and colour
+
+        self.activity.run(
+            f"Reading {picture.name}…", read, lambda result: self._show(picture, *result)
+        )
+
+    def _show(self, picture: Path, found: FoundFaces, rgb: Any) -> None:
+        before = known_landmarks(self.layer) if self.layer is not None else None
+        if before and before.picture.path == picture:
+            return  # the same picture again keeps its undo steps
+        if before and before.session.records:
+            try:
+                before.session.save()
+            except FetError as refusal:
+                self._go_back(before.picture.path)
+                self.activity.say(f"The corrections are not saved yet. {refusal}", refusal=True)
+                return
+            self._previous = before.session.record
+        layer = self._show_picture(picture, rgb, found.profile)
+        shown = LayerPicture(found.image, picture, found.profile)
+        landmarks = attach(self.viewer, Snapshot(self.viewer, layer), shown, found)
+        if landmarks is not before:
+            landmarks.edited.connect(self._edited)
+        if 0 < (worst := self._worst_faces.get(picture, 0)) < len(found.records):
+            with landmarks.changing() as session:
+                session.choose(worst)
+
+        def arrived() -> None:
+            if landmarks.is_at_home:
+                show_face(landmarks)
+            self._count()
+            self.shown.emit(layer)
+
+        add_in_turn(self.activity, [landmarks], arrived)
+
+    def _go_back(self, picture: Path | None) -> None:
+        if picture in self.marks:
+            with QSignalBlocker(self.list):
+                self.list.setCurrentRow(self.pictures.index(picture))
+
+    def _show_picture(self, picture: Path, rgb: Any, profile: bytes | None) -> Image:
+        limits, metadata = (0, pixels.white_level(rgb)), {PATH: picture, PROFILE: profile}
+        if self.layer is None or self.layer not in self.viewer.layers:
+            looks = {"rgb": True, "contrast_limits": limits, "interpolation2d": "linear"}
+            self.layer = self.viewer.add_image(rgb, name=picture.name, metadata=metadata, **looks)
+            return self.layer
+        same_depth = self.layer.data.dtype == rgb.dtype and rgb.dtype.kind == "u"
+        self.layer.data, self.layer.name = rgb, picture.name
+        self.layer.metadata.update(metadata)
+        if not same_depth:  # otherwise the user's own contrast carries on
+            self.layer.contrast_limits_range = self.layer.contrast_limits = limits
+        return self.layer
