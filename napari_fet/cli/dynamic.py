@@ -1,0 +1,149 @@
+"""`napari-fet animate` and `napari-fet reenact`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from napari_fet.cli.options import PATH, output_option, overwrite_option, settings_options
+from napari_fet.dynamic.settings import (
+    MAX_KEYFRAMES,
+    AnimationSettings,
+    ModelSettings,
+    ReenactSettings,
+)
+from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.static.settings import TransferSettings
+
+_target = click.option("--target", type=PATH, required=True, help="The picture to bring to life.")
+_target_face = click.option(
+    "--target-face",
+    type=click.IntRange(1),
+    default=1,
+    help="Which of the target's faces; 1 is the largest.",
+)
+_output = output_option("An .mp4, .gif or .tif file, or a folder for numbered PNGs.")
+
+
+@click.command()
+@click.argument("keyframes", nargs=-1, required=True, type=PATH)
+@_target
+@_output
+@click.option(
+    "--sources",
+    type=click.IntRange(1),
+    default=1,
+    help="How many people the keyframes show. List one person's, then the next one's.",
+)
+@click.option(
+    "--identity",
+    type=float,
+    multiple=True,
+    help="Whose manner to use, from 1. Or repeat the flag, with a weight for each source.",
+)
+@click.option(
+    "--time",
+    "times",
+    type=float,
+    multiple=True,
+    help="When a keyframe occurs, in any unit; repeat it for each. Evenly spaced by default.",
+)
+@_target_face
+@settings_options(AnimationSettings, TransferSettings, DetectionSettings)
+@overwrite_option
+def animate(
+    keyframes: tuple[Path, ...],
+    target: Path,
+    output: Path,
+    sources: int,
+    identity: tuple[float, ...],
+    times: tuple[float, ...],
+    target_face: int,
+    overwrite: bool,
+    **flags: Any,
+) -> None:
+    """Animate a target from a source's keyframes, the neutral one first."""
+    from napari_fet.dynamic.animation import animate_with
+    from napari_fet.dynamic.keyframes import split_evenly
+    from napari_fet.io.video_export import check_video_output
+    from napari_fet.landmarks.reading import read_face
+
+    check_video_output(output, overwrite, [*keyframes, target])
+    settings, transfer = AnimationSettings.picked_from(flags), TransferSettings.picked_from(flags)
+    detection = DetectionSettings.picked_from(flags).as_mapping()
+    paths = split_evenly(keyframes, sources)
+    faces = [[read_face(path, **detection) for path in source] for source in paths]
+    whose = (
+        int(identity[0]) if len(identity) == 1 and identity[0].is_integer() else identity or None
+    )
+    face = read_face(target, target_face, **detection)
+    animation = animate_with(faces, face, settings, transfer, whose, times or None)
+    with _progress("Writing") as progress:
+        animation.save(output, overwrite, progress)
+
+
+@click.command()
+@click.argument("video", type=PATH)
+@_target
+@_output
+@click.option(
+    "--keyframes",
+    "count",
+    type=click.IntRange(2, MAX_KEYFRAMES),
+    help="Pick so many frames, and synthesize the rest with K-TensorFace.",
+)
+@click.option(
+    "--keyframe",
+    "numbers",
+    type=click.IntRange(0),
+    multiple=True,
+    help="The same with this frame, counted from 0. Repeat the flag for each.",
+)
+@click.option("--landmarks", type=PATH, help="Use this file's landmarks instead of tracking.")
+@_target_face
+@settings_options(ReenactSettings, ModelSettings, TransferSettings, DetectionSettings)
+@overwrite_option
+def reenact(
+    video: Path,
+    target: Path,
+    output: Path,
+    count: int | None,
+    numbers: tuple[int, ...],
+    landmarks: Path | None,
+    target_face: int,
+    overwrite: bool,
+    **flags: Any,
+) -> None:
+    """Drive a target with a video or a folder of frames, keeping its timing and sound."""
+    if count and numbers:
+        raise click.UsageError("Give --keyframes or --keyframe, not both.")
+    from napari_fet.dynamic import reenactment
+    from napari_fet.io.video_export import check_video_output
+    from napari_fet.landmarks.reading import read_face
+
+    check_video_output(output, overwrite, [video, target, landmarks])
+    face = read_face(target, target_face, **DetectionSettings.picked_from(flags).as_mapping())
+    with _progress("Tracking") as progress:
+        result = reenactment.reenact(
+            video, face, keyframes=numbers or count, landmarks=landmarks, progress=progress, **flags
+        )
+    with _progress("Writing") as progress:
+        result.save(output, overwrite, progress)
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    from tqdm import tqdm
+
+    with tqdm(desc=label, unit=" frames", disable=None, leave=False) as bar:
+
+        def report(done: int, total: int) -> None:
+            if done < bar.n or (total or None) != bar.total:
+                bar.reset(total or None)
+            bar.update(done - bar.n)
+            if done == total:
+                bar.clear()  # notes follow, on a line of their own
+
+        yield report

@@ -1,0 +1,148 @@
+"""The dynamic transfer (Wei et al., figure 4): a few keyframes become an animation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_fet.dynamic.keyframes import Keyframes, align_keyframes, by_source
+from napari_fet.dynamic.model import ExpressionModel, fit_model
+from napari_fet.dynamic.sequence import Drive, Frames, Playback, check_target
+from napari_fet.dynamic.settings import AnimationSettings
+from napari_fet.dynamic.timing import Moments, schedule
+from napari_fet.face import Face
+from napari_fet.geometry.alignment import face_width
+from napari_fet.scheme import Points
+from napari_fet.settings import refuse_unknown
+from napari_fet.static.detail import working_width
+from napari_fet.static.settings import TransferSettings
+
+KeyframeFaces = Sequence[Face] | Sequence[Sequence[Face]]
+
+
+class Animation(Frames):
+    """The target, driven by a model of the source.
+
+    Attributes
+    ----------
+    model
+        The aligned keyframes, the shape spline and K-TensorFace.
+    moments
+        For each frame, its place along the keyframes.
+    neutral
+        The index of the keyframe that shows no expression.
+    """
+
+    def __init__(
+        self,
+        model: ExpressionModel,
+        moments: Moments,
+        target: Face,
+        settings: TransferSettings,
+        playback: Playback,
+        limit: ArrayLike | None = None,
+        neutral: int = 0,
+    ) -> None:
+        super().__init__(target, settings, playback, limit)
+        self.model, self.moments, self.neutral = model, moments, neutral
+        self._neutral_texture = model.texture(model.times[neutral])
+        self._neutral_shape = model.shape(model.times[neutral])
+
+    def drive(self, index: int) -> Drive:
+        texture, mouth = (
+            self.model.texture(self.moments[index]),
+            self.model.mouth(self.moments[index]),
+        )
+        return Drive(self._neutral_texture, texture, *self.source_shapes(index), mouth)
+
+    def source_shapes(self, index: int) -> tuple[Points, Points]:
+        return self._neutral_shape, self.model.shape(self.moments[index])
+
+    def source(self, index: int) -> Face:
+        return self.model.face(self.moments[index])
+
+    def with_settings(self, settings: TransferSettings) -> "Animation":
+        """The same model and timing through another transfer, as in the rows of figure 15."""
+        return Animation(
+            self.model, self.moments, self.target, settings, self.playback, self.limit, self.neutral
+        )
+
+
+def animate(
+    keyframes: KeyframeFaces,
+    target: Face,
+    frames: int = 60,
+    *,
+    identity: int | ArrayLike | None = None,
+    times: ArrayLike | None = None,
+    limit: ArrayLike | None = None,
+    **settings: Any,
+) -> Animation:
+    """Take `target` through the expression that a few pictures of a source show.
+
+    Parameters
+    ----------
+    keyframes
+        Two or more Faces in the expression's order, the neutral one first; or one such list
+        for each of several sources.
+    target
+        A Face with no expression.
+    frames
+        How many frames lead from the first keyframe to the last.
+    identity
+        With several sources, whose manner to use, counted from 1, or a weight for each.
+        By default they count equally.
+    times
+        When each keyframe occurs, in any unit. By default they are evenly spaced.
+    limit
+        An array of the target's rows and columns. Pixels where it is 0 do not change.
+    **settings
+        Any other field of `AnimationSettings` or `TransferSettings`.
+
+    Returns
+    -------
+    A lazy sequence of pictures, with `landmarks`, `transfer(i)` and `save(path)`.
+
+    References
+    ----------
+    W. Wei, C. Tian, S. J. Maybank and Y. Zhang, "Facial expression transfer method based on
+    frequency analysis", section 5.
+
+    Examples
+    --------
+    >>> *keyframes, target = map(fet.read_face, ["n.jpg", "half.jpg", "s.jpg", "t.jpg"])
+    >>> fet.animate(keyframes, target, frames=30, loop=True).save("smile.mp4")
+    """
+    known = AnimationSettings.declarations() | TransferSettings.declarations()
+    refuse_unknown(settings, known, "setting")
+    chosen = AnimationSettings.picked_from({"frames": frames, **settings})
+    transfer = TransferSettings.picked_from(settings)
+    return animate_with(keyframes, target, chosen, transfer, identity, times, limit)
+
+
+def animate_with(
+    keyframes: KeyframeFaces,
+    target: Face,
+    settings: AnimationSettings,
+    transfer: TransferSettings,
+    identity: int | ArrayLike | None = None,
+    times: ArrayLike | None = None,
+    limit: ArrayLike | None = None,
+) -> Animation:
+    """`animate` with ready settings."""
+    aligned = aligned_for(keyframes, target, transfer)
+    model = fit_model(aligned, settings, identity, times)
+    moments = schedule(model.times, settings)
+    inputs = tuple(face.path for faces in aligned.faces for face in faces)
+    playback = Playback(np.arange(len(moments) + 1) / settings.rate, inputs=inputs)
+    return Animation(model, moments, target, transfer, playback, limit)
+
+
+def aligned_for(keyframes: KeyframeFaces, target: Face, transfer: TransferSettings) -> Keyframes:
+    """The keyframes on their mean shape, with no more pixels than this transfer will look at."""
+    sources = by_source(keyframes)
+    check_target(target)
+    width = face_width(target.landmarks)
+    skin = working_width(width) if transfer.method in ("detail", "warp") else max(width, 64)
+    return align_keyframes(sources, skin, width if transfer.method == "detail" else 0)

@@ -1,0 +1,106 @@
+"""A clip with its tracked person, and the user's corrections to single frames."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from napari_fet.dynamic.settings import ReenactSettings
+from napari_fet.errors import InputError, naming
+from napari_fet.face import Face
+from napari_fet.io.files import StrPath
+from napari_fet.io.landmarks import read_records
+from napari_fet.io.record import DETECTED, FaceRecord
+from napari_fet.io.video import Clip, Progress, open_clip
+from napari_fet.landmarks.corrections import CorrectionStore, corrections_file, saved_records
+from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.landmarks.tracking import Track, corrected, track_face, track_from_records
+from napari_fet.scheme import Points
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """One person in a clip.
+
+    Attributes
+    ----------
+    tracked
+        The landmarks before any correction.
+    corrections
+        This person's corrected frames, by number.
+    saved
+        The records in the clip's file of corrections, other people's too.
+    carry
+        Seconds over which a correction fades.
+    """
+
+    clip: Clip
+    tracked: Track
+    corrections: dict[int, FaceRecord] = field(repr=False)
+    saved: tuple[FaceRecord, ...] = field(repr=False)
+    carry: float
+
+    @cached_property
+    def track(self) -> Track:
+        """The landmarks with the corrections carried over to their neighbours."""
+        return corrected(self.tracked, self.corrections, self.clip.times, self.carry)
+
+    def face(self, index: int) -> Face:
+        with naming(f"{self.clip.name}, frame {index}"):
+            return Face(self.clip.frame(index), self.track.landmarks[index])
+
+    def with_correction(self, index: int, points: Points) -> "Performance":
+        """With the landmarks of one frame as the user left them."""
+        shown = self.track.landmarks[index]
+        record = self.corrections.get(index) or FaceRecord.of(shown, DETECTED, frame=index)
+        placed = record.points.copy()
+        moved = (abs(points - shown) > 1e-3).any(axis=1)
+        placed[moved] = points[moved]
+        return replace(self, corrections=self.corrections | {index: record.with_points(placed)})
+
+    def without_correction(self, index: int) -> "Performance":
+        return replace(self, corrections={i: r for i, r in self.corrections.items() if i != index})
+
+    def save(self) -> "Performance":
+        """Write the corrections beside the clip, if it is a file or a folder."""
+        if self.clip.path is None:
+            return self
+        others = [record for record in self.saved if not _is_of(self.tracked, record)]
+        records = (*others, *self.corrections.values())
+        CorrectionStore(self.clip.path, self.saved).save(records)
+        return replace(self, saved=records)
+
+
+def read_performance(
+    video: Any,
+    settings: ReenactSettings,
+    detection: DetectionSettings,
+    landmarks: StrPath | None = None,
+    progress: Progress | None = None,
+) -> Performance:
+    """Open a clip, track its person or read the file `landmarks`, and load saved corrections."""
+    clip = open_clip(video, settings.folder_rate, progress)
+    saved = tuple(saved_records(clip.path)) if clip.path else ()
+    if landmarks:
+        records = read_records(landmarks)
+        with naming(landmarks):
+            track = track_from_records(clip, records)
+    else:
+        track = track_face(clip, settings.person, detection, progress)
+    own = {record.frame or 0: record for record in saved if _is_of(track, record)}
+    if own and clip.path:
+        logger.info(
+            "%s: using the saved corrections in %s.", clip.name, corrections_file(clip.path)
+        )
+    return Performance(clip, track, own, saved, settings.carry)
+
+
+def _is_of(track: Track, record: FaceRecord) -> bool:
+    if record.frame is None or not 0 <= record.frame < len(track.found):
+        return False
+    try:
+        return record.is_same_face(FaceRecord.of(track.landmarks[record.frame], frame=record.frame))
+    except InputError:
+        return False

@@ -1,0 +1,206 @@
+"""Drive a target with a clip: frame by frame, or through a few keyframes and K-TensorFace."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_fet.dynamic.animation import Animation, aligned_for
+from napari_fet.dynamic.choosing import neutral_frame, paced, pick_keyframes
+from napari_fet.dynamic.head import head_motion, with_head_moved
+from napari_fet.dynamic.model import fit_model
+from napari_fet.dynamic.performance import Performance, read_performance
+from napari_fet.dynamic.sequence import Drive, Frames, Playback, check_target
+from napari_fet.dynamic.settings import MAX_KEYFRAMES, ModelSettings, ReenactSettings
+from napari_fet.errors import SettingError, naming
+from napari_fet.face import Face
+from napari_fet.geometry.alignment import Similarity
+from napari_fet.io.files import StrPath
+from napari_fet.io.video import Progress
+from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.pixels import Image
+from napari_fet.scheme import Points
+from napari_fet.settings import Settings, refuse_unknown
+from napari_fet.static.settings import TransferSettings
+
+SETTINGS: tuple[type[Settings], ...] = (
+    ReenactSettings, ModelSettings, TransferSettings, DetectionSettings,
+)  # fmt: skip
+
+logger = logging.getLogger(__name__)
+
+
+class Reenactment(Frames):
+    """The target, driven by a clip, with the clip's timing and sound.
+
+    Attributes
+    ----------
+    performance
+        The clip and its tracked landmarks.
+    neutral
+        The number of the frame that shows no expression.
+    keyframes, animation
+        The frames that stand for the whole clip, and their animation; or else [] and None.
+    """
+
+    def __init__(
+        self,
+        performance: Performance,
+        target: Face,
+        settings: TransferSettings,
+        neutral: int,
+        head_movement: float = 0,
+        keyframes: Sequence[int] = (),
+        model: ModelSettings | None = None,
+        limit: ArrayLike | None = None,
+    ) -> None:
+        clip = performance.clip
+        super().__init__(target, settings, Playback(clip.times, clip.sound, clip.files), limit)
+        self.performance, self.neutral, self.head_movement = performance, neutral, head_movement
+        self.keyframes, self.animation = list(keyframes), None
+        self._track, self._neutral_face = performance.track, performance.face(neutral)
+        if self.keyframes:
+            faces = aligned_for(list(map(performance.face, keyframes)), target, settings)
+            fitted = fit_model(faces, model or ModelSettings())
+            moments = fitted.moments_at(paced(performance.tracked, clip.times, self.keyframes))
+            rest = self.keyframes.index(neutral)
+            self.animation = Animation(
+                fitted, moments, target, settings, self.playback, limit, rest
+            )
+
+    @property
+    def gaps(self) -> list[range]:
+        """The runs of frames in which the person was not seen."""
+        return self._track.gaps
+
+    def drive(self, index: int) -> Drive:
+        if self.animation:
+            return self.animation.drive(index)
+        seen = self._track.nearest_found(index)
+        shape = None if seen == index else self.source_shapes(index)[1]
+        return Drive(self._neutral_face, self.performance.face(seen), expression_shape=shape)
+
+    def source_shapes(self, index: int) -> tuple[Points, Points]:
+        if self.animation:
+            return self.animation.source_shapes(index)
+        return self._neutral_face.landmarks, self._track.landmarks[index].astype(np.float64)
+
+    def source(self, index: int) -> Face:
+        return self.animation.source(index) if self.animation else self.performance.face(index)
+
+    def frame(self, index: int) -> Image:
+        image = super().frame(index)
+        if not self.head_movement or index == self.neutral:
+            return image
+        return with_head_moved(image, self.target.landmarks, self._head(index))
+
+    def placed(self, index: int, points: Points) -> Points:
+        return self._head(index)(points) if self.head_movement else points
+
+    def _head(self, index: int) -> Similarity:
+        neutral, moved = self._track.landmarks[[self.neutral, index]]
+        return head_motion(neutral, moved, self.target.landmarks, self.head_movement)
+
+
+def reenact(
+    video_path: Any,
+    target: Face,
+    *,
+    keyframes: int | Sequence[int] | None = None,
+    landmarks: StrPath | None = None,
+    limit: ArrayLike | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Reenactment:
+    """Make `target` do what the person in a clip does.
+
+    The clip is tracked now; pictures are made when they are asked for.
+
+    Parameters
+    ----------
+    video_path
+        An MP4, MOV, WebM, AVI or GIF file, a folder of frames, or a stack of pictures.
+    target
+        A Face with no expression.
+    keyframes
+        Go through K-TensorFace with so many frames, picked automatically, or with the frames of
+        these numbers, counted from 0. The neutral frame is then one of them.
+    landmarks
+        A landmark file with a face for each frame, such as OpenFace's, to use instead of tracking.
+    limit
+        An array of the target's rows and columns. Pixels where it is 0 do not change.
+    progress
+        Called with (done, total) while the clip is read and tracked.
+    **settings
+        Any field of `ReenactSettings`, `ModelSettings`, `TransferSettings` or `DetectionSettings`.
+
+    Returns
+    -------
+    A lazy sequence of pictures, with `landmarks`, `gaps`, `transfer(i)` and `save(path)`.
+
+    Examples
+    --------
+    >>> fet.reenact("smile.mp4", fet.read_face("target.jpg")).save("result.mp4")
+    """
+    refuse_unknown(settings, [name for kind in SETTINGS for name in kind.declarations()], "setting")
+    for kind in SETTINGS:
+        kind.picked_from(settings)  # a wrong value is refused before the wait
+    check_target(target)
+    chosen, detection = (
+        ReenactSettings.picked_from(settings),
+        DetectionSettings.picked_from(settings),
+    )
+    performance = read_performance(video_path, chosen, detection, landmarks, progress)
+    result = reenact_performance(performance, target, keyframes, limit, **settings)
+    also = (*result.playback.inputs, Path(landmarks) if landmarks else None)
+    result.playback = replace(result.playback, inputs=also)
+    picked = f" The keyframes are {', '.join(map(str, result.keyframes))}." * bool(result.keyframes)
+    logger.info("%s: frame %d is the neutral one.%s", performance.clip.name, result.neutral, picked)
+    return result
+
+
+def reenact_performance(
+    performance: Performance,
+    target: Face,
+    keyframes: int | Sequence[int] | None = None,
+    limit: ArrayLike | None = None,
+    **settings: Any,
+) -> Reenactment:
+    """`reenact` for a clip that is tracked already."""
+    chosen = ReenactSettings.picked_from(settings)
+    with naming(performance.clip.name):
+        neutral, numbers = _frames_to_use(performance, chosen.neutral_frame, keyframes)
+    transfer, model = TransferSettings.picked_from(settings), ModelSettings.picked_from(settings)
+    return Reenactment(
+        performance, target, transfer, neutral, chosen.head_movement, numbers, model, limit
+    )
+
+
+def _frames_to_use(performance: Performance, neutral: int, keyframes: Any) -> tuple[int, list[int]]:
+    """The neutral frame and the keyframes. Corrections play no part, so a drag changes neither."""
+    track = performance.tracked
+    by_hand = list(keyframes) if np.iterable(keyframes) else []
+    for number in [*by_hand, *([neutral] if neutral >= 0 else [])]:
+        if not isinstance(number, Integral) or not 0 <= number < len(track.found):
+            raise SettingError(f"there is no frame {number!r}. Use 0 to {len(track.found) - 1}.")
+        if not track.found[int(number)]:
+            raise SettingError(f"the person is not seen in frame {number}. Choose another.")
+    if neutral < 0:
+        among = np.isin(np.arange(len(track.found)), by_hand) if by_hand else track.found
+        neutral = neutral_frame(replace(track, found=among))
+    if keyframes is None:
+        return neutral, []
+    if isinstance(keyframes, Integral) and 2 <= int(keyframes) <= MAX_KEYFRAMES:
+        by_hand = pick_keyframes(track, performance.clip.times, int(keyframes), neutral)
+    numbers = sorted({neutral, *map(int, by_hand)})
+    if len(numbers) < 2:
+        raise SettingError(
+            f"{keyframes!r} gives fewer than two keyframes. Give a count from 2 to "
+            f"{MAX_KEYFRAMES}, or the numbers of two frames or more."
+        )
+    return neutral, numbers

@@ -1,0 +1,150 @@
+"""What every animation is: a static transfer for each frame, made on demand."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from napari_fet import scheme
+from napari_fet.dynamic.lazy import WORKERS, LazyStack, ReadAhead
+from napari_fet.errors import InputError
+from napari_fet.face import Face
+from napari_fet.io.files import StrPath
+from napari_fet.pixels import Image
+from napari_fet.scheme import Points
+from napari_fet.static.aligned import align
+from napari_fet.static.settings import TransferSettings
+from napari_fet.static.transfer import Transfer, transfer_with
+
+if TYPE_CHECKING:
+    from napari_fet.io.video import Progress
+
+_AHEAD_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Playback:
+    """When frames show. `times` has each one's start in seconds, and then the last one's end."""
+
+    times: NDArray[np.float64]
+    sound: Path | None = None
+    inputs: tuple[Path | None, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    """The source in one frame. A shape is given where the picture's own landmarks are not it."""
+
+    neutral: Face
+    expression: Face
+    neutral_shape: Points | None = None
+    expression_shape: Points | None = None
+    teeth: Face | None = None
+
+
+class Frames(LazyStack, ABC):
+    """A lazy sequence of pictures of the target: `len()`, `[i]`, slices and iteration.
+
+    Each picture has the target's size, channels and depth. Memory does not grow with the length.
+    """
+
+    def __init__(
+        self, target: Face, settings: TransferSettings, playback: Playback, limit: ArrayLike | None
+    ) -> None:
+        self.target, self.settings, self.playback, self.limit = target, settings, playback, limit
+        self.shape, self.dtype = (len(self.times), *target.image.shape), target.image.dtype
+        ahead = int(np.clip(_AHEAD_BYTES // target.image.nbytes, 1, 2 * WORKERS))
+        self._transfers = ReadAhead[Transfer](len(self), ahead)
+
+    @abstractmethod
+    def drive(self, index: int) -> Drive:
+        """The source's pictures for a frame."""
+
+    @abstractmethod
+    def source_shapes(self, index: int) -> tuple[Points, Points]:
+        """The source's neutral shape and its shape in a frame, without making a picture."""
+
+    @abstractmethod
+    def source(self, index: int) -> Face:
+        """The source as it looks in a frame."""
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """When each frame starts, in seconds."""
+        return self.playback.times[:-1]
+
+    @property
+    def rate(self) -> float:
+        """The mean number of frames a second."""
+        return len(self) / float(self.playback.times[-1] - self.playback.times[0])
+
+    def transfer(self, index: int) -> Transfer:
+        """A frame's static transfer, with every stage."""
+        return self._transfers.get(self.counted(index), self._transfer)
+
+    def _transfer(self, index: int) -> Transfer:
+        drive = self.drive(index)
+        return transfer_with(
+            drive.neutral,
+            drive.expression,
+            self.target,
+            self.settings,
+            self.limit,
+            expression_shape=drive.expression_shape,
+            neutral_shape=drive.neutral_shape,
+            teeth=drive.teeth,
+        )
+
+    def frame(self, index: int) -> Image:
+        return self.transfer(index).image
+
+    def placed(self, index: int, points: Points) -> Points:
+        """Positions in a frame's transfer as positions in the frame."""
+        return points
+
+    def landmarks_of(self, frames: Iterable[int]) -> Points:
+        """The result's landmarks in those frames, without making their pictures."""
+        face, found = self.target, []
+        for index in frames:
+            neutral, expression = self.source_shapes(index)
+            aligned = align(
+                face, face, face, self.settings, self.limit,
+                expression_shape=expression, neutral_shape=neutral,
+            )  # fmt: skip
+            found.append(self.placed(index, aligned.points[: scheme.COUNT]))
+        return np.array(found)
+
+    @cached_property
+    def landmarks(self) -> Points:
+        """(frames, 68, 2) landmarks of the result."""
+        return self.landmarks_of(range(len(self)))
+
+    def save(
+        self, path: StrPath, overwrite: bool = False, progress: "Progress | None" = None
+    ) -> None:
+        """Write an MP4, a GIF, a TIFF stack, or for a name without a suffix a folder of PNGs.
+
+        `progress` is called with (done, total). If it raises, nothing is written.
+        """
+        from napari_fet.io.video_export import write_frames
+
+        write_frames(
+            path,
+            self,
+            times=self.playback.times,
+            sound=self.playback.sound,
+            profile=self.target.profile,
+            overwrite=overwrite,
+            inputs=(*self.playback.inputs, self.target.path),
+            progress=progress,
+        )
+
+
+def check_target(target: Face) -> None:
+    if not isinstance(target, Face):
+        raise InputError("the target must be a Face. Make it with read_face or detect_faces.")

@@ -1,0 +1,226 @@
+"""Clips: a video file, a folder of frames or a stack, read upright and a frame at a time."""
+
+import threading
+from abc import ABC, abstractmethod
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_fet import pixels
+from napari_fet.errors import InputError, naming
+from napari_fet.io.files import StrPath, check_input
+from napari_fet.io.pictures import pictures_in, read_picture
+from napari_fet.pixels import Image
+
+Progress = Callable[[int, int], None]
+"""Called with (done, total); a total of 0 is unknown. It may raise to stop the work."""
+
+SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif")
+# FFmpeg would otherwise follow a playlist with a video's name to other files, or to the network.
+_ONLY_VIDEOS = {"format_whitelist": "mov,matroska,avi,gif", "protocol_whitelist": "file"}
+_RECENT = 8  # frames kept, as threads ask for neighbours out of order
+
+
+class Clip(ABC):
+    """Numbered RGB frames of one size.
+
+    Attributes
+    ----------
+    path
+        The file or folder, if there is one.
+    times
+        Each frame's start in seconds, and then the last one's end.
+    sound
+        The file, if it has a sound track. `times` are on that track's clock.
+    files
+        Every file that the frames come from.
+    """
+
+    path: Path | None
+    times: NDArray[np.float64]
+    sound: Path | None = None
+    files: tuple[Path, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.times) - 1
+
+    def __iter__(self) -> Iterator[Image]:
+        return map(self.frame, range(len(self)))
+
+    @property
+    def name(self) -> str:
+        return str(self.path or "The clip")
+
+    @abstractmethod
+    def frame(self, index: int) -> Image:
+        """Any frame. Reading in order is quickest."""
+
+
+def open_clip(source: Any, rate: float = 30, progress: Progress | None = None) -> Clip:
+    """A clip from a video file, or at `rate` from a folder of frames or a sequence of pictures."""
+    if isinstance(source, Clip):
+        return source
+    if not isinstance(source, str | Path) and not hasattr(source, "__fspath__"):
+        if not hasattr(source, "__len__") or not len(source):
+            raise InputError("a clip is a video file, a folder of frames or a stack of pictures.")
+        return _Pictures(lambda index: pixels.as_image(source[index]), len(source), rate)
+    if not Path(source).is_dir():
+        return _Video(check_input(source), progress)
+    files = tuple(pictures_in(source))
+    if not files:
+        raise InputError(f"{source}: this folder holds no pictures. Choose a folder of frames.")
+    return _Pictures(lambda i: read_picture(files[i]).image, len(files), rate, Path(source), files)
+
+
+class _Pictures(Clip):
+    def __init__(
+        self,
+        read: Callable[[int], Image],
+        count: int,
+        rate: float,
+        path: Path | None = None,
+        files: tuple[Path, ...] = (),
+    ) -> None:
+        self.path, self.files, self.times = path, files, np.arange(count + 1) / rate
+        self._read, self._first = read, read(0)
+
+    def frame(self, index: int) -> Image:
+        image, first = self._read(index), self._first
+        if image.shape[:2] != first.shape[:2]:
+            raise InputError(
+                f"{self.files[index] if self.files else f'Frame {index}'}: this frame is "
+                f"{image.shape[1]} x {image.shape[0]}, but the first is "
+                f"{first.shape[1]} x {first.shape[0]}. Move it away, or resize it."
+            )
+        if image.dtype != first.dtype:
+            scale = pixels.white_level(first) / pixels.white_level(image)
+            image = pixels.to_depth(image, first.dtype, scale)
+        return pixels.to_rgb(image)
+
+
+def open_container(path: StrPath) -> Any:
+    return av.open(
+        f"file:{Path(path).absolute()}", container_options=_ONLY_VIDEOS, metadata_errors="ignore"
+    )
+
+
+class _Video(Clip):
+    """Decodes the file once to number its frames, as headers miscount them."""
+
+    def __init__(self, path: Path, progress: Progress | None) -> None:
+        self.path, self.files = path, (path,)
+        self._lock = threading.Lock()
+        self._recent: deque[tuple[int, Any]] = deque(maxlen=_RECENT)
+        self._decoded: Iterator[tuple[int, Any]] = iter(())
+        with self._refusing(), open_container(path) as container:
+            if not container.streams.video:
+                raise InputError("this file holds no pictures. Choose a video.")
+            self.sound = path if container.streams.audio else None
+            self._scan(container, progress)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        with naming(self.path):
+            try:
+                yield
+            except av.FFmpegError as error:
+                raise _damaged(error.strerror) from error
+
+    def _scan(self, container: Any, progress: Progress | None) -> None:
+        stream = _video_stream(container)
+        stamps, self._keys, reached, last = array("q"), {}, 0.0, None
+        for packet in container.demux():
+            if packet.pts is not None:
+                reached = max(
+                    reached, float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                )
+            if packet.stream is not stream:
+                continue
+            for last in packet.decode():
+                if not stamps:
+                    self._measure(stream, last)
+                if last.key_frame and last.pts is not None:
+                    self._keys[last.pts] = len(stamps)
+                stamps.append(last.pts if last.pts is not None else last.dts or 0)
+                if progress:
+                    progress(len(stamps), stream.frames)
+        promised = (container.duration or 0) / av.time_base
+        if last is None or (reached and reached < 0.9 * promised - 0.25):
+            raise _damaged(f"it ends after {len(stamps)} frames")
+        usual = 1 / float(stream.guessed_rate or 30)
+        starts = np.sort(stamps) * float(stream.time_base)
+        if (np.diff(starts) <= 0).any():  # AVI has no clock of its own for reordered frames
+            starts = starts[0] + np.arange(len(starts)) * usual
+        self.times = np.r_[starts, starts[-1] + (float(last.duration * stream.time_base) or usual)]
+
+    def _measure(self, stream: Any, first: Any) -> None:
+        """Take the size and the rotation tag from the first frame."""
+        width = round(first.width * (stream.sample_aspect_ratio or 1))
+        pixels.check_size(first.height, width)
+        self._size = {"width": width, "height": first.height}
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        self._axes = np.eye(2) if matrix is None else np.frombuffer(matrix, np.int32)[[0, 1, 3, 4]]
+
+    def frame(self, index: int) -> Image:
+        with self._lock, self._refusing():
+            image = self._find(index).to_ndarray(format="rgb24", **self._size)
+        across, sideways, other_sideways, down = self._axes.ravel().tolist()
+        if abs(sideways) > abs(across):
+            image, across, down = image.swapaxes(0, 1), other_sideways, sideways
+        return np.ascontiguousarray(image[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1])
+
+    def _find(self, index: int) -> Any:
+        for number, frame in self._recent:
+            if number == index:
+                return frame
+        at = self._recent[-1][0] if self._recent else -1
+        if not self._recent or not at < index <= at + _RECENT:
+            stamp = max((s for s, number in self._keys.items() if number <= index), default=None)
+            if not self._recent or not self._keys.get(stamp, 0) <= at < index:
+                self._decoded = _numbered(self.files[0], stamp, self._keys, index)
+        for number, frame in self._decoded:
+            self._recent.append((number, frame))
+            if number == index:
+                return frame
+        self._recent.clear()
+        raise InputError("the file has changed since it was opened. Open it again.")
+
+
+def _video_stream(container: Any) -> Any:
+    stream = container.streams.best("video")
+    if stream is None or stream.codec_context is None:
+        raise _damaged("its codec is unknown")
+    pixels.check_size(stream.height, stream.width)
+    return stream
+
+
+def _numbered(
+    path: Path, stamp: int | None, keys: dict[int, int], wanted: int
+) -> Iterator[tuple[int, Any]]:
+    """Frames with their numbers from the key frame at `stamp`, or failing that from the start."""
+    if stamp is not None and keys[stamp]:
+        with open_container(path) as container:
+            stream = _video_stream(container)
+            container.seek(stamp, stream=stream)
+            frames = container.decode(stream)
+            first = next(frames, None)
+            if first is not None and first.key_frame and keys.get(first.pts, wanted + 1) <= wanted:
+                yield keys[first.pts], first
+                yield from enumerate(frames, keys[first.pts] + 1)
+                return
+    with open_container(path) as container:
+        yield from enumerate(container.decode(_video_stream(container)))
+
+
+def _damaged(cause: str) -> InputError:
+    return InputError(
+        f"this is not a video, or it is damaged or cut short ({cause}). "
+        "Save it again as MP4, MOV, WebM, AVI or GIF."
+    )
