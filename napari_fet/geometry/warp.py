@@ -153,3 +153,9 @@ def resample(
     return warp(
         image, to_image(nowhere), nowhere, no_triangles, window, outside=to_image, grey=grey
     )
+
+
+def shifted(picture: Image, offsets: Plane, interpolation: int = cv2.INTER_LINEAR) -> Image:
+    """Each cell takes the picture's value at its own (x, y) offset from that cell."""
+    flags = interpolation | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(picture, offsets, None, flags, borderMode=cv2.BORDER_REPLICATE)

@@ -1,5 +1,6 @@
 """The part of a picture that a step works on, so that cost follows the face's size."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,8 @@ class Window:
     Its corner is the corner of the pixel (`top`, `left`).
     """
 
-    top: int
-    left: int
+    top: float
+    left: float
     rows: int
     columns: int
     step: float = 1.0
@@ -23,13 +24,15 @@ class Window:
     @classmethod
     def around(cls, points: Points, margin: float = 0, within: tuple[int, ...] = ()) -> "Window":
         """The pixels that cover `points`, cut to a picture of shape `within`; never empty."""
-        low = np.floor(points.min(axis=0) - margin)
-        high = np.ceil(points.max(axis=0) + margin) + 1
+        top, left = (math.floor(low - margin) for low in points.min(axis=0).tolist())
+        bottom, right = (math.ceil(high + margin) + 1 for high in points.max(axis=0).tolist())
         if within:
-            size = np.array(within[:2])
-            low = np.minimum(np.maximum(low, 0), size - 1)
-            high = np.maximum(np.minimum(high, size), low + 1)
-        return cls(int(low[0]), int(low[1]), int(high[0] - low[0]), int(high[1] - low[1]))
+            top, left = min(max(top, 0), within[0] - 1), min(max(left, 0), within[1] - 1)
+            bottom, right = (
+                max(min(bottom, within[0]), top + 1),
+                max(min(right, within[1]), left + 1),
+            )
+        return cls(top, left, bottom - top, right - left)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -38,21 +41,33 @@ class Window:
     @property
     def slices(self) -> tuple[slice, slice]:
         """The window's pixels in its picture, for a `step` of 1."""
-        return slice(self.top, self.top + self.rows), slice(self.left, self.left + self.columns)
+        top, left = int(self.top), int(self.left)
+        return slice(top, top + self.rows), slice(left, left + self.columns)
 
     @property
     def origin(self) -> Points:
         """The centre of the first cell, in the picture."""
         return np.array([self.top, self.left]) + (self.step - 1) / 2
 
+    @property
+    def corners(self) -> Points:
+        """The centres of the first and the last cell, in the picture."""
+        return self.origin + np.array([[0, 0], [self.rows - 1, self.columns - 1]]) * self.step
+
+    def part(self, points: Points, margin: float = 0) -> tuple["Window", tuple[slice, slice]]:
+        """The cells that cover `points` and a margin in pixels: as a window, and as an index."""
+        cells = Window.around(self.local(points), margin / self.step, self.shape)
+        top, left = self.top + cells.top * self.step, self.left + cells.left * self.step
+        return Window(top, left, *cells.shape, self.step), cells.slices
+
     def local(self, points: Points) -> Points:
         """Positions in the picture as positions on this grid."""
         return (points - self.origin) / self.step
 
-    def resampled(self, step: float, multiple: int = 1) -> "Window":
-        """The same area with cells of another size, grown to a `multiple` of them each way."""
-        cells = np.ceil(np.array(self.shape) * self.step / step / multiple).astype(int) * multiple
-        return Window(self.top, self.left, int(cells[0]), int(cells[1]), step)
+    def resampled(self, step: float) -> "Window":
+        """The same area with cells of another size."""
+        rows, columns = (math.ceil(cells * self.step / step) for cells in self.shape)
+        return Window(self.top, self.left, rows, columns, step)
 
     def inside(self, outer: "Window") -> "Window":
         """This window with its corner counted from the corner of `outer`."""

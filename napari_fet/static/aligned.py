@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from napari_fet import pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
-from napari_fet.geometry.alignment import Similarity, face_width, fit_similarity, head_frame
+from napari_fet.geometry.alignment import Similarity, face_width, head_frame
 from napari_fet.geometry.warp import Triangles, warp
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
@@ -27,7 +27,7 @@ class Aligned:
     Attributes
     ----------
     faces, vertices
-        By role: `neutral`, `expression` and `target`.
+        By role: `neutral`, `expression` and `target`; an animation may add `teeth`.
     points
         The result's vertices, in the target's picture.
     window
@@ -46,14 +46,13 @@ class Aligned:
 
     @cached_property
     def width(self) -> float:
-        return face_width(self.points[: scheme.COUNT])
+        """The resting target's width in pixels, which sizes everything else."""
+        return face_width(self.faces["target"].landmarks)
 
     @cached_property
     def face_window(self) -> Window:
         """The part of `window` that holds the face and its forehead."""
-        outline = self.window.local(self.points[: mesh.PINS[0]])
-        part = Window.around(outline, 0.02 * self.width, self.window.shape)
-        return Window(self.window.top + part.top, self.window.left + part.left, *part.shape)
+        return self.window.part(self.points[: mesh.PINS[0]], 0.02 * self.width)[0]
 
     @cached_property
     def white(self) -> float:
@@ -94,15 +93,16 @@ def align(
     target: Face,
     settings: TransferSettings,
     limit: ArrayLike | None = None,
-    expression_shape: Points | None = None,
+    shapes: tuple[Points, Points] | None = None,
+    teeth: Face | None = None,
 ) -> Aligned:
     """Move the target's mesh, and find the same vertices on the source's two pictures."""
-    shape = expression.landmarks if expression_shape is None else expression_shape
+    shapes = shapes or (neutral.landmarks, expression.landmarks)
     rest = target.landmarks
     if settings.shape == "source":
-        whole = motion.source_shape(neutral.landmarks, shape, rest) - rest
+        whole = motion.source_shape(*shapes, rest) - rest
     else:
-        whole = motion.retarget(neutral.landmarks, shape, rest)
+        whole = motion.retarget(*shapes, rest)
     displacement = whole * settings.strength * regions.landmark_shares(settings)[:, None]
 
     start = mesh.vertices(rest, room_for=_room(rest, rest + displacement, settings))
@@ -121,13 +121,9 @@ def align(
         triangles = mesh.triangulate(start)
         points = motion.unfolded(points, start, triangles)
 
-    vertices = {"target": start}
-    for role, face in (("neutral", neutral), ("expression", expression)):
-        vertices[role] = mesh.vertices(face.landmarks)
-        vertices[role][mesh.PINS] = fit_similarity(rest, face.landmarks, scheme.RIGID)(
-            start[mesh.PINS]
-        )
-    faces = dict(zip(ROLES, (neutral, expression, target), strict=True))
+    faces = {"neutral": neutral, "expression": expression} | ({"teeth": teeth} if teeth else {})
+    vertices = {role: mesh.vertices(face.landmarks) for role, face in faces.items()}
+    faces["target"], vertices["target"] = target, start
     return Aligned(faces, vertices, points, triangles, window, soft, settings)
 
 

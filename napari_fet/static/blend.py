@@ -70,8 +70,8 @@ class Blend(ABC):
         """The blend's equation, with one coefficient's numbers in it."""
 
     @abstractmethod
-    def apply(self, face: Image) -> Image:
-        """Blend into the warped target's pixels over `aligned.face_window`."""
+    def apply(self, face: Image) -> None:
+        """Blend into the warped target's pixels over `aligned.face_window`, in place."""
 
     def band_window(self, band: str) -> Window:
         """Where a band's coefficients lie in the target's picture."""

@@ -33,6 +33,7 @@ def retarget(neutral: Points, expression: Points, target: Points) -> Points:
         return np.zeros_like(target)
     head = head_frame(target)
     before, after = map(head.inverse, in_target_view(neutral, expression, target))
+    before, after = (uncrossed(shape, scheme.template()) for shape in (before, after))
     own = head.inverse(target)
     motion = after - before
     motion[scheme.JAW] = _JAW_SMOOTHING @ motion[scheme.JAW]

@@ -16,7 +16,6 @@ from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned
 
-P: dict = {}
 _INNER = np.r_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP]
 _OUTER = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP]
 
@@ -31,8 +30,8 @@ class Mouth:
     exposure: float
 
     def apply(self, patch: Image, white: float) -> Image:
-        mask = self.mask[..., None] if patch.ndim == 3 else self.mask
-        return pixels.add(patch, (self.image * white - patch) * mask)
+        mask = cv2.merge([self.mask] * 3) if patch.ndim == 3 else self.mask
+        return pixels.add(patch, (self.image * white - patch).astype(np.float32, copy=False) * mask)
 
 
 def opening(landmarks: Points) -> float:
@@ -47,8 +46,12 @@ def teeth_share(aligned: Aligned) -> float:
     if aligned.settings.method != "detail" or aligned.settings.mouth == "target":
         return 0.0
     gained = opening(aligned.points) - max(opening(aligned.vertices["target"]), 0)
-    source = opening(aligned.vertices["expression"])
+    source = opening(aligned.vertices[_role(aligned)])
     return float(masks.smoothstep(gained, 0.01, 0.06) * masks.smoothstep(source, 0.02, 0.06))
+
+
+def _role(aligned: Aligned) -> str:
+    return "teeth" if "teeth" in aligned.faces else "expression"
 
 
 def lips_without_seam(vertices: Points, share: float) -> Points:
@@ -63,48 +66,51 @@ def lips_without_seam(vertices: Points, share: float) -> Points:
 
 def opened_mouth(aligned: Aligned, share: float, warped: Image) -> Mouth:
     """The source's mouth, lit as the target is. `warped` is the target over `aligned.window`."""
-    lips = aligned.window.local(aligned.points[scheme.GROUPS["lips"]])
-    part = Window.around(lips, 0.03 * aligned.width, aligned.window.shape)
-    window = Window(aligned.window.top + part.top, aligned.window.left + part.left, *part.shape)
-    points, width = window.local(aligned.points), aligned.width
-    source = np.maximum(aligned.unit("expression", window), 0)
-    target = pixels.to_unit(warped[part.slices], aligned.white)
+    width = aligned.width
+    window, slices = aligned.window.part(aligned.points[scheme.GROUPS["lips"]], 0.02 * width)
+    points = window.local(aligned.points)
+    source = aligned.unit(_role(aligned), window)
 
     corners = (points[[60, 64]] + points[[48, 54]]) / 2
-    upper, lower = (
-        masks.curve(np.r_[corners[:1], points[lip], corners[1:]])
-        for lip in (scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP)
-    )
-    inside = masks.draw(window.shape, [np.r_[upper, lower[::-1]]], 0, 0.004 * width)
-    # The shown part reaches into the lips, as the landmarks seldom follow their edge exactly.
-    halfway = points.copy()
-    halfway[_INNER] += P.get("mh", 0.4) * (points[_OUTER] - points[_INNER])
-    upper, lower = (
-        masks.curve(np.r_[points[[48]], halfway[lip], points[[54]]])
-        for lip in (scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP)
-    )
-    mask = masks.draw(window.shape, [np.r_[upper, lower[::-1]]], 0.002 * width, 0.006 * width)
+    inside = masks.draw(window.shape, [_between_lips(corners, points[_INNER])])
+    # The part shown reaches into the lips, as the landmarks seldom follow their edge exactly.
+    further = points[_INNER] + 0.3 * (points[_OUTER] - points[_INNER])
+    outline = _between_lips(points[[48, 54]], further)
+    mask = masks.draw(window.shape, [outline], 0.002 * width, 0.006 * width)
 
+    lips = (masks.draw(window.shape, [points[scheme.OUTER_LIPS]]) - mask > 0.6).view(np.uint8)
+    source_lip = _mean_colour(source, lips)
+    target_lip = _mean_colour(warped[slices], lips, aligned.white)
     exposure = relative_exposure(aligned.faces["target"], aligned.faces["neutral"])
-    lip_band = masks.draw(window.shape, [points[scheme.OUTER_LIPS]]) * (1 - mask)
-    band = (lip_band > 0.6).view(np.uint8)
-    channels = source.shape[2] if source.ndim == 3 else 1
-    source_lip, target_lip = (
-        np.array(cv2.mean(picture, band)[:channels], np.float32) + 0.01
-        for picture in (source, target)
+    lipness = _lip_likeness(source, source_lip, masks.blur(inside, 0.01 * width))
+    gain = cv2.merge(
+        [exposure + lipness * float(each - exposure) for each in target_lip / source_lip]
     )
-    lipness = _lip_likeness(source, source_lip) * (1 - P.get("mi", 0.6) * inside)
-    if source.ndim == 3:
-        lipness = lipness[..., None]
-    image = source * (exposure + lipness * (target_lip / source_lip - exposure))
-    return Mouth(window, image, aligned.chosen(mask * share, window), exposure)
+    return Mouth(window, source * gain, aligned.chosen(mask * share, window), exposure)
 
 
-def _lip_likeness(picture: Plane, lip: NDArray[np.float32]) -> Plane:
-    """1 for lips, gums and shadow, and 0 for teeth, which are paler."""
-    pale = picture[..., 1] if picture.ndim == 3 else picture
-    level = float(lip[1 if len(lip) == 3 else 0])
-    return 1 - masks.smoothstep(pale, 1.15 * level, 1.55 * level)
+def _between_lips(corners: Points, lips: Points) -> Points:
+    upper, lower = (
+        masks.curve(np.concatenate([corners[:1], lip, corners[1:]])) for lip in (lips[:3], lips[3:])
+    )
+    return np.concatenate([upper, lower[::-1]])
+
+
+def _mean_colour(picture: Image, where: Image, white: float = 1) -> NDArray[np.float64]:
+    channels = 3 if picture.ndim == 3 else 1
+    return np.maximum(cv2.mean(picture, where)[:channels], 0) / white + 0.01
+
+
+def _lip_likeness(picture: Plane, lip: NDArray[np.float64], depth: Plane) -> Plane:
+    """1 for what takes the colour of the target's lips; 0 for teeth, and deep in the mouth."""
+    # Green tells teeth from lips best.
+    pale, level = (
+        (picture[..., 1], float(lip[1])) if picture.ndim == 3 else (picture, float(lip[0]))
+    )
+    brightest = max(cv2.minMaxLoc(cv2.blur(pale * (depth > 0.4), (5, 5)))[1], 1.4 * level)
+    teeth = masks.smoothstep(pale, level + 0.1 * (brightest - level), (level + brightest) / 2)
+    teeth *= masks.smoothstep(depth, 0.1, 0.35)
+    return (1 - teeth) * (1 - masks.smoothstep(depth, 0.4, 0.95))
 
 
 def relative_exposure(target: Face, source: Face) -> float:
@@ -125,6 +131,6 @@ def _eye_white(face: Face) -> float:
     points = to_image.inverse(face.landmarks)
     inside = masks.draw(strip.shape, [points[scheme.LEFT_EYE], points[scheme.RIGHT_EYE]]) > 0
     values = np.sort(strip[inside])
-    whites = float(values[int(0.9 * len(values))]) if len(values) else 0
+    whites = float(values[int(0.95 * len(values))]) if len(values) else 0
     # Behind dark glasses there are no whites, but they would be no darker than the cheeks.
     return max(whites, 0.8 * float(strip[-6:].mean()), 1e-4)

@@ -75,14 +75,14 @@ class Mix(Blend):
             f"+ {target:.3f} x {1 - weight:.3f} = {self.blended[band][at]:.3f}"
         )
 
-    def apply(self, face: Image) -> Image:
+    def apply(self, face: Image) -> None:
         # Eq. 6 less the target is weight x (expression - target), which saves one transform.
         change = self.transform.decompose(self.expression - self.target)
         for band, weight in self.weights.items():
             change[band] *= weight
         mixed = self.transform.reconstruct(change, self.target.shape)
         mask = cv2.merge([self.mask] * 3) if mixed.ndim == 3 else self.mask
-        return pixels.add(face, cv2.multiply(mixed, mask, scale=self.aligned.white))
+        face[...] = pixels.add(face, cv2.multiply(mixed, mask, scale=self.aligned.white))
 
 
 def paper_blend(aligned: Aligned, face: Image) -> Mix:

@@ -15,10 +15,11 @@ from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned, align
 from napari_fet.static.blend import Blend
-from napari_fet.static.detail import detail_blend, ratio_blend
+from napari_fet.static.detail import detail_blend
 from napari_fet.static.mouth import Mouth, lips_without_seam, opened_mouth, teeth_share
 from napari_fet.static.paper import paper_blend, pixel_blend
 from napari_fet.static.settings import TransferSettings
+from napari_fet.static.shading import ratio_blend
 
 _BLENDS: dict[str, Callable[[Aligned, Image], Blend]] = {
     "detail": detail_blend,
@@ -120,14 +121,21 @@ def transfer_with(
     settings: TransferSettings,
     limit: ArrayLike | None = None,
     expression_shape: Points | None = None,
+    neutral_shape: Points | None = None,
+    teeth: Face | None = None,
 ) -> Transfer:
     """`transfer` with ready settings.
 
-    If `expression` is a shape-free texture, `expression_shape` gives the shape that it stands for.
+    Where the source's pictures are shape-free textures, `neutral_shape` and `expression_shape`
+    are the shapes that they stand for, and `teeth` may be a sharper crop of the mouth.
     """
     if not all(isinstance(face, Face) for face in (neutral, expression, target)):
         raise InputError("a transfer takes three Faces. Make them with read_face or detect_faces.")
-    aligned = align(neutral, expression, target, settings, limit, expression_shape)
+    shapes = (
+        neutral.landmarks if neutral_shape is None else neutral_shape,
+        expression.landmarks if expression_shape is None else expression_shape,
+    )
+    aligned = align(neutral, expression, target, settings, limit, shapes, teeth)
     window, share = aligned.window, teeth_share(aligned)
     start = lips_without_seam(aligned.vertices["target"], share)
     warped = aligned.warped("target", window, vertices=start)
@@ -136,7 +144,7 @@ def transfer_with(
     if settings.method in _BLENDS:
         face = aligned.face_window.inside(window).slices
         blend = _BLENDS[settings.method](aligned, warped[face])
-        patch[face] = blend.apply(warped[face])
+        blend.apply(patch[face])
     if share > 0:
         mouth = opened_mouth(aligned, share, warped)
         lips = mouth.window.inside(window).slices

@@ -1,0 +1,98 @@
+"""Tell what an expression did to the skin from everything else that differs between two pictures.
+
+Pictures here are log luminances on a grid with `cells` cells across the face.
+"""
+
+import cv2
+import numba
+import numpy as np
+
+from napari_fet.geometry import masks
+from napari_fet.geometry.warp import shifted
+from napari_fet.pixels import Plane
+
+_LIGHTING_GRID = (24, 32)
+_SLIP = 3 / 256  # how far the two source pictures may be out of register, in face widths
+_PLAIN_SKIN = 0.12  # contrast that skin has without any mole or hair
+_BRIGHTEST = 0.4  # creases are dark; much brightening is a highlight or a beard drawn thin
+_STRIDES = (6 / 256, 3 / 256, 1.5 / 256)
+
+
+def without_lighting(change: Plane, skin: Plane) -> Plane:
+    """Take out what varies slowly over the skin, which is a change of lamp or exposure."""
+    stride = max(len(change) // 96, 1)
+    weight = skin[::stride, ::stride]
+    both = cv2.merge([change[::stride, ::stride] * weight, weight])
+    both = cv2.resize(both, _LIGHTING_GRID, interpolation=cv2.INTER_AREA)
+    total, weight = cv2.split(cv2.GaussianBlur(both, (0, 0), 3))
+    return change - cv2.resize(total / (weight + 1e-6), change.shape[::-1])
+
+
+def beyond_slip(change: Plane, neutral: Plane, tight: Plane, skin: Plane, cells: int) -> Plane:
+    """Take out of `change` what a small slip of the neutral picture would explain.
+
+    Moles and hairs never register exactly. Outside the `tight` zone, a cell has only darkened
+    if it is darker than anything near it was, and likewise for brightening.
+    """
+    near = np.ones((2 * round(_SLIP * cells) + 1,) * 2, np.uint8)
+    smooth = cv2.GaussianBlur(neutral, (3, 3), 0) if cells > 128 else neutral
+    return _unexplained(
+        change, neutral, cv2.erode(smooth, near), cv2.dilate(smooth, near), tight, skin
+    )
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _unexplained(
+    change: Plane, neutral: Plane, darkest: Plane, lightest: Plane, tight: Plane, skin: Plane
+) -> Plane:  # pragma: no cover
+    out = np.empty_like(change)
+    zero, one, margin = np.float32(0), np.float32(1), np.float32(1.5)
+    plain, brightest = np.float32(_PLAIN_SKIN), np.float32(_BRIGHTEST)
+    for row in range(change.shape[0]):
+        for column in range(change.shape[1]):
+            at = row, column
+            low = margin * min(darkest[at] - neutral[at] + plain, zero)
+            high = margin * max(lightest[at] - neutral[at] - plain, zero)
+            value = (change[at] - (one - tight[at]) * min(max(change[at], low), high)) * skin[at]
+            out[at] = value / np.sqrt(one + (max(value, zero) / brightest) ** 2)
+    return out
+
+
+def along_creases(change: Plane, tight: Plane, cells: int) -> Plane:
+    """Average along the local direction of the lines. Creases are long and stay; spots fade."""
+    half = cv2.pyrDown(change)
+    across, down = cv2.Sobel(half, -1, 1, 0), cv2.Sobel(half, -1, 0, 1)
+    # Doubled angles, so that the two sides of a line agree (the structure tensor).
+    doubled = cv2.merge([across * across - down * down, 2 * across * down])
+    doubled = cv2.resize(masks.blur(doubled, 3 * cells / 256), change.shape[::-1])
+    strides = [stride * cells for stride in _STRIDES if stride * cells >= 1]
+    step = _line_directions(doubled, tight)
+    for stride in strides:
+        ahead, behind = (shifted(change, step * np.float32(way * stride)) for way in (1, -1))
+        change = cv2.addWeighted(ahead + behind, 1 / 3, change, 1 / 3, 0)
+    return change
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _line_directions(doubled: Plane, tight: Plane) -> Plane:  # pragma: no cover
+    """Unit (x, y) steps across the gradient, shortened in the tight zone."""
+    out = np.empty_like(doubled)
+    half, one = np.float32(0.5), np.float32(1)
+    for row in range(doubled.shape[0]):
+        for column in range(doubled.shape[1]):
+            cosine, sine = doubled[row, column, 0], doubled[row, column, 1]
+            cosine /= np.sqrt(cosine * cosine + sine * sine) + np.float32(1e-12)
+            length = one - np.float32(0.6) * tight[row, column]
+            out[row, column, 0] = -np.copysign(np.sqrt(abs(half - half * cosine)), sine) * length
+            out[row, column, 1] = np.sqrt(abs(half + half * cosine)) * length
+    return out
+
+
+def roughness(neutral: Plane, cells: int) -> Plane:
+    """How much dense fine texture, such as beard or freckles, the skin has; on a coarse grid."""
+    fine = cv2.absdiff(neutral, masks.blur(neutral, max(1.4 * cells / 256, 1)))
+    for _ in range(round(np.log2(cells / 64))):
+        fine = cv2.pyrDown(fine)
+    # An opening drops lone edges, such as a nostril's, which are no texture.
+    near = np.ones((3, 3), np.uint8)
+    return masks.blur(cv2.dilate(cv2.morphologyEx(fine, cv2.MORPH_OPEN, near), near), 1)
