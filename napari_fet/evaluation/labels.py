@@ -1,10 +1,12 @@
 """Pictures with expression labels: from a table, class folders, a name pattern or CK+'s layout."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from unicodedata import normalize
 
 from napari_fet.errors import InputError, SettingError, naming
 from napari_fet.io.files import StrPath
@@ -108,12 +110,10 @@ def _from_table(path: Path) -> Iterator[Labelled]:
 
 
 def _beside(table: Path, name: str) -> Path:
-    path = table.parent / (picture_named(name) or "")
-    try:
-        if path.is_file():
+    # macOS spells accented names in another form than most tables do.
+    for spelling in (name, normalize("NFC", name), normalize("NFD", name)):
+        if os.path.isfile(path := table.parent / (picture_named(spelling) or "")):  # noqa: PTH113
             return path
-    except OSError:  # a name too long for any file
-        pass
     raise InputError(f"there is no file {name[:200]!r}. Give its path from the table's folder.")
 
 

@@ -18,7 +18,7 @@ from napari_fet.io.record import FaceRecord, NoLandmarksError
 from napari_fet.io.tables import read_text
 from napari_fet.scheme import Points
 
-MAX_MEGABYTES = {".ljson": 100, ".pts": 1, ".xml": 100, ".csv": 200, ".txt": 1, ".tem": 1}
+MAX_MEGABYTES = {".ljson": 50, ".pts": 1, ".xml": 50, ".csv": 100, ".txt": 1, ".tem": 1}
 _TEXT_PARSERS: dict[str, Callable[[str], list[FaceRecord]]] = {
     ".ljson": ljson.parse,
     ".pts": pairs.parse_pts,

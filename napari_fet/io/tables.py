@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 from napari_fet.errors import InputError, naming
 from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
 
-MAX_MEGABYTES = 200
+MAX_MEGABYTES = 100
+MAX_LINES = 1_000_000
+MAX_CELLS = 5_000_000  # of the columns that are wanted
+_LONGEST_LINE = 1_000_000
 _TITLE_LINES = 30
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _GROUPED = re.compile(r"-?[1-9][0-9]?[.,][0-9]{3}")
@@ -52,12 +55,22 @@ def read_text(path: StrPath, max_megabytes: int = MAX_MEGABYTES) -> str:
         raise InputError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from error
 
 
+def lines_of(text: str) -> Iterator[str]:
+    """The lines with their endings, within limits that bound the memory of any parser."""
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"the file is over the limit of {MAX_LINES:,} lines. Split it.")
+    for line in re.finditer(".*\n|.+", text):
+        if line.end() - line.start() > _LONGEST_LINE:
+            raise InputError(f"a line is over the limit of {_LONGEST_LINE:,} characters. Split it.")
+        yield line[0]
+
+
 def read_table(path: StrPath, names: Collection[str]) -> Table:
     """Read those of the columns `names` that a CSV file has.
 
     Commas, semicolons or tabs may separate the cells. A title above the header, blank rows,
-    and the case and spacing of the header make no difference. Give `names` in lower case,
-    with underscores for spaces.
+    and the header's case, spacing and units in brackets make no difference. Give `names` in
+    lower case, with underscores for spaces and hyphens.
     """
     text = read_text(path)
     with naming(path):
@@ -65,22 +78,20 @@ def read_table(path: StrPath, names: Collection[str]) -> Table:
 
 
 def parse_table(text: str, names: Collection[str], may_repeat: Collection[str] = ()) -> Table:
-    """`read_table` for text. Of a name in `may_repeat`, the first exact spelling is taken."""
-    stream = io.StringIO(text)
+    """`read_table` for text. Of a name in `may_repeat`, the first column is taken."""
     try:
-        start, delimiter, header = _find_header(list(islice(stream, _TITLE_LINES)), names)
-        places, repeated = _places(header, names)
-        if unclear := sorted(repeated - set(may_repeat)):
-            raise InputError(f"two columns are called {unclear[0]!r}. Remove or rename one.")
-        stream.seek(0)
+        start, delimiter, header = _find_header(list(islice(lines_of(text), _TITLE_LINES)), names)
+        places, repeated = _places(header, names, may_repeat)
         reader = csv.reader(
-            islice(stream, start + 1, None), delimiter=delimiter, skipinitialspace=True
+            islice(lines_of(text), start + 1, None), delimiter=delimiter, skipinitialspace=True
         )
         table = Table({name: [] for name in places}, [], frozenset(repeated))
         for row in reader:
             if row == header or not "".join(row).strip():
                 continue
             table.lines.append(start + 1 + reader.line_num)
+            if len(table.lines) * len(places) > MAX_CELLS:
+                raise InputError(f"the table is over the limit of {MAX_CELLS:,} cells. Split it.")
             if "".join(row[len(header) :]).strip():
                 raise InputError(
                     f"line {table.lines[-1]} has {len(row)} cells, but the header has "
@@ -94,7 +105,8 @@ def parse_table(text: str, names: Collection[str], may_repeat: Collection[str] =
 
 
 def _plain(name: str) -> str:
-    return "_".join(name.lower().lstrip("# ").split())
+    without_unit = re.split(r"[(\[]", name)[0]
+    return "_".join(without_unit.lower().lstrip("# ").replace("-", " ").split())
 
 
 def _find_header(lines: list[str], names: Collection[str]) -> tuple[int, str, list[str]]:
@@ -111,11 +123,15 @@ def _find_header(lines: list[str], names: Collection[str]) -> tuple[int, str, li
     return readings[scores.index(max(scores))]
 
 
-def _places(header: list[str], names: Collection[str]) -> tuple[dict[str, int], set[str]]:
+def _places(
+    header: list[str], names: Collection[str], may_repeat: Collection[str]
+) -> tuple[dict[str, int], set[str]]:
     places: dict[str, int] = {}
     repeated = set()
-    for place, cell in sorted(enumerate(header), key=lambda item: not item[1].islower()):
+    for place, cell in enumerate(header):
         if (name := _plain(cell)) in names and places.setdefault(name, place) != place:
+            if name not in may_repeat or cell.islower() > header[places[name]].islower():
+                raise InputError(f"two columns are called {name!r}. Remove or rename one.")
             repeated.add(name)
     return places, repeated
 

@@ -147,7 +147,7 @@ def export_training(pictures: Sequence[StrPath], path: StrPath, overwrite: bool 
         records += [replace(record, picture=picture) for record in trusted]
     write_records(path, records, overwrite=overwrite)
     if left_out := len(pictures) - len(faces):
-        logger.info("Pictures left out, as they are neither corrected nor done: %d.", left_out)
+        logger.info("Pictures left out, as they are neither corrected nor done: %s.", left_out)
     return len(records)
 
 

@@ -14,6 +14,7 @@ from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
 _SMALLEST = 8  # pixels
+_BOX_TOLERANCE = 0.3  # of the box's side
 _CLICK_TOLERANCE = 0.15  # of the distance from the eyes to the mouth
 
 
@@ -24,7 +25,13 @@ def from_box(image: Image, corners: ArrayLike, predictor: StrPath = "") -> FaceR
         raise InputError("the box is too small. Drag it from the brows to the chin, ear to ear.")
     side = float(np.sqrt(np.prod(high - low)))
     box = Similarity(side, complex(*((low + high - side) / 2)))
-    return _record(image, _fitted(image, box, predictor), low + scheme.template() * (high - low))
+    fitted, mean_face = _fitted(image, box, predictor), low + scheme.template() * (high - low)
+    if (
+        fitted is not None
+        and np.linalg.norm(fitted - mean_face, axis=1).mean() > _BOX_TOLERANCE * side
+    ):
+        fitted = None  # it has wandered off
+    return _record(image, fitted, mean_face)
 
 
 def from_clicks(image: Image, clicks: ArrayLike, predictor: StrPath = "") -> FaceRecord:

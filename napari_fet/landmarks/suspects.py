@@ -71,7 +71,7 @@ class ShapeModel:
 def _without(precision: NDArray[np.float64], number: int) -> NDArray[np.float64]:
     """The precision matrix with one point marginalised out (a Schur complement)."""
     pair = slice(2 * number, 2 * number + 2)
-    return precision - precision[:, pair] @ np.linalg.pinv(precision[pair, pair]) @ precision[pair]
+    return precision - precision[:, pair] @ np.linalg.inv(precision[pair, pair]) @ precision[pair]
 
 
 @cache
@@ -111,6 +111,11 @@ def suspicion(record: FaceRecord, unsteady: Scores | None = None) -> Scores:
         counts = record.visible & ~record.corrected
         scores = np.maximum(scores, counts * unsteady / _FLAGGED_SPREAD)
     return scores
+
+
+def flagged(scores: Scores) -> NDArray[np.bool_]:
+    """The suspect points; at most the ten worst, since a face that is all flags shows nothing."""
+    return scores > max(FLAGGED, np.sort(scores)[-1 - _MOST_OUTLIERS])
 
 
 def face_suspicion(scores: Scores) -> float:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from napari.utils.notifications import show_warning
+from napari_builtins.io import napari_write_points
 
 from napari_fet import scheme
-from napari_fet.errors import InputError, naming
+from napari_fet.errors import InputError, OutputError
 from napari_fet.io import landmarks
 from napari_fet.io.formats.pairs import count_error
 from napari_fet.io.pictures import natural_order
@@ -73,8 +74,13 @@ def _layer(path: str, records: list[FaceRecord]) -> LayerData:
 
 def write_points(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
     """Save a Points layer of whole faces. napari has asked before replacing a file."""
-    with naming(attributes.get("name", path)):
+    if Path(path).suffix.lower() == ".csv" and RECORDS not in attributes.get("metadata", {}):
+        # napari may pick this writer for any points, and its own CSV holds those and faces too.
+        return [napari_write_points(str(path), data, attributes)]
+    try:
         records = _records(np.asarray(data), attributes)
+    except InputError as error:  # napari would swallow a ValueError
+        raise OutputError(f"{path}: {error}") from error
     if copy := landmarks.write_records(path, records, overwrite=True, keep_foreign=True):
         show_warning(f"What {Path(path).name} held before is kept as {copy.name}.")
     return [str(path)]

@@ -68,7 +68,7 @@ class LandmarkLayer(EditablePoints):
         """Go over to the picture that the layer now shows. A stack's slices keep their edits."""
         if snapshot.data is not self.snapshot.data:
             self._edited_slices.clear()
-        elif self.session.has_work:
+        elif self.session.has_work or self.snapshot.index in self._edited_slices:
             self._edited_slices[self.snapshot.index] = self.session.records
         records = self._edited_slices.get(snapshot.index, found.records)
         self.snapshot, self.picture = snapshot, picture
@@ -110,8 +110,8 @@ class LandmarkLayer(EditablePoints):
                 emitter.disconnect(callback)
             self.close()
             is_on_disk = self.session.is_saved and self.session.found.path
-            if is_on_disk or not self.session.has_work:
-                self._remove_later(self.layers)
+            is_only_here = (self.session.has_work or self._edited_slices) and not is_on_disk
+            self._remove_later([self.outlines] if is_only_here else self.layers)
         elif event.value is self.points:
             self._remove_later([self.outlines])
 

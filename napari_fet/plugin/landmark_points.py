@@ -48,6 +48,7 @@ class EditablePoints(QObject):
         self.rename(name)
         self.keys = LandmarkKeys(self)
         self._face: Face | None = None
+        self._array = self.points.data
         self._moving: list[int] | None = None  # the points under the hand
         self._is_writing = self._shows_numbers = False
         self._resizing = QTimer(self, singleShot=True, interval=60, timeout=self.fit_sizes)
@@ -110,12 +111,7 @@ class EditablePoints(QObject):
         self._face = session.face() if session.records else None
         positions = self._face.landmarks if self._face else np.empty((0, 2))
         with self._writing():
-            if len(self.points.data) != len(positions):
-                self.points.selected_data = set()
-                self.points.data = positions.copy()
-                self.points.size = self.points.current_size
-            elif not np.array_equal(self.points.data, positions):
-                self.points.data = positions.copy()
+            self._put(positions)
             self.points.metadata[RECORDS] = session.records[session.chosen : session.chosen + 1]
         self.draw_outlines()
         self.fit_sizes()
@@ -123,12 +119,23 @@ class EditablePoints(QObject):
             self.changed.emit()
         self.show_marks()
 
+    def _put(self, positions: scheme.Points) -> None:
+        layer = self.points
+        if len(layer.data) != len(positions):
+            layer.selected_data = set()
+        if layer.data is not self._array or len(layer.data) != len(positions):
+            layer.data = positions.copy()  # a drag must not write into someone else's array
+            self._array = layer.data
+        elif not np.array_equal(layer.data, positions):
+            layer.data[:] = positions  # several times quicker than the setter
+            layer.refresh()
+
     def show_marks(self) -> None:
         if self._face:
             record = self.session.record
             self.suspicion = suspects.suspicion(record, self.unsteady.get(record.initial.tobytes()))
             with self._writing():
-                style.restyle(self.points, record, self.suspicion > suspects.FLAGGED)
+                style.restyle(self.points, record, suspects.flagged(self.suspicion))
         self.edited.emit()
 
     def draw_outlines(self) -> None:
@@ -142,7 +149,7 @@ class EditablePoints(QObject):
             if len(vectors):
                 self.outlines.edge_color = style.outline_colours(len(vectors), bool(self._face))
         elif not np.array_equal(vectors, self.outlines.data):
-            self.outlines.data[:] = vectors  # several times quicker than the setter
+            self.outlines.data[:] = vectors
             is_final = self._moving is None
             self.outlines.refresh(thumbnail=is_final, extent=is_final, highlight=False)
 

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from napari_fet import scheme
 from napari_fet.errors import InputError, naming
 from napari_fet.io.formats import pairs, picture_named
-from napari_fet.io.record import FaceRecord
+from napari_fet.io.record import FaceRecord, NoLandmarksError
 from napari_fet.io.tables import NoHeaderError, Table, encode_table, parse_table
 
 _XS, _YS = ([f"{axis}_{number}" for number in range(scheme.COUNT)] for axis in "xy")
 _AXES = (
-    ("axis-1", "axis-2"),
-    ("axis-0", "axis-1"),
+    ("axis_1", "axis_2"),
+    ("axis_0", "axis_1"),
     ("y", "x"),
     ("row", "column"),
     ("row", "col"),
@@ -25,7 +25,7 @@ _PICTURE = ("picture", "input", "image", "file", "filename")
 _NUMBERING = ("number", "point", "landmark", "index", "id")
 _WIDE = frozenset([*_XS, *_YS])
 _NAMES = _WIDE.union(
-    *_AXES, _PICTURE, _NUMBERING, ["frame", "face", "success", "axis-3", "z_0", "x_68"]
+    *_AXES, _PICTURE, _NUMBERING, ["frame", "face", "success", "axis_3", "z_0", "x_68"]
 )
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def parse(text: str) -> list[FaceRecord]:
     for axes in _AXES:
         if set(axes) <= set(table.columns):
             return _row_a_point(table, axes)
-    return pairs.parse_plain(text)
+    raise NoLandmarksError(pairs.NO_LANDMARKS)
 
 
 def _row_a_face(table: Table) -> list[FaceRecord]:
@@ -66,7 +66,7 @@ def _row_a_face(table: Table) -> list[FaceRecord]:
             records.append(FaceRecord.of(faces[row], frame=frames[row], picture=picture))
     if lost.any() and records:
         logger.warning(
-            "%d rows without a face were left out; the first is line %d.",
+            "Rows without a face are left out: %s, from line %s.",
             lost.sum(),
             table.lines[lost.argmax()],
         )
@@ -74,10 +74,10 @@ def _row_a_face(table: Table) -> list[FaceRecord]:
 
 
 def _row_a_point(table: Table, axes: tuple[str, str]) -> list[FaceRecord]:
-    if "axis-3" in table.columns:
+    if "axis_3" in table.columns:
         raise InputError("the points have over three axes. Keep the frame, row and column.")
     points = table.numbers(*axes)
-    frames = _frames(table, "axis-0" if "axis-2" in axes else "frame")
+    frames = _frames(table, "axis_0" if "axis_2" in axes else "frame")
     numbers = _numbering(table)
     groups = defaultdict(list)
     keys = zip(_texts(table, *_PICTURE), frames, _texts(table, "face"), strict=True)

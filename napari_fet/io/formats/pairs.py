@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from napari_fet import scheme
 from napari_fet.errors import InputError, OutputError
 from napari_fet.io.record import FaceRecord, NoLandmarksError
-from napari_fet.io.tables import parse_numbers
+from napari_fet.io.tables import lines_of, parse_numbers
 from napari_fet.scheme import Points
 
 TEM_COUNT = 189
 TEM_TWINS = {8: 129, 33: 55, 36: 18, 39: 22, 42: 23, 45: 27, 48: 87, 51: 90, 54: 93, 57: 106}
 """The landmarks that coincide, on average, with a point of WebMorph's 189-point template."""
 
+NO_LANDMARKS = (
+    "there are no landmarks here. Give an x and a y on each of 68 lines, or a table "
+    "with the columns x and y, axis-0 and axis-1, or x_0 to y_67."
+)
+_MOST_CHARACTERS = 2_000_000
 _NUMBER = r"(?:[-+]?[.,]?[0-9][0-9.,e+-]*|nan)"
 _PAIR = re.compile(rf"{_NUMBER} {_NUMBER}", re.IGNORECASE)
 Line = tuple[int, list[str]]
@@ -25,8 +30,8 @@ def _cells(line: str) -> list[str]:
 
 def _lines(text: str) -> list[Line]:
     """The numbered lines that hold anything but a comment."""
-    cells = (_cells(line.partition("#")[0]) for line in text.split("\n"))
-    return [(number, row) for number, row in enumerate(cells, 1) if row]
+    lines = enumerate(lines_of(text), 1)
+    return [(number, row) for number, line in lines if (row := _cells(line.partition("#")[0]))]
 
 
 def _is_pair(line: Line) -> bool:
@@ -68,15 +73,20 @@ def encode_pts(records: Sequence[FaceRecord]) -> bytes:
 
 def parse_plain(text: str) -> list[FaceRecord]:
     """Bare pairs, counted from 0, perhaps under a title."""
+    if len(text) > _MOST_CHARACTERS:
+        raise NoLandmarksError("a file of over 2 MB needs a header that names x and y. Add one.")
     lines = _lines(text)
     pairs = [index for index, line in enumerate(lines) if _is_pair(line)]
     if len(pairs) < max(len(lines) / 2, 3):
-        raise NoLandmarksError(
-            "there are no landmarks here. Give an x and a y on each of 68 lines, or a table "
-            "with the columns x and y, axis-0 and axis-1, or x_0 to y_67."
-        )
-    if pairs[0] and [cell.lower() for cell in lines[pairs[0] - 1][1]] == ["y", "x"]:
-        lines = [(number, cells[::-1]) for number, cells in lines]
+        raise NoLandmarksError(NO_LANDMARKS)
+    if pairs[0]:
+        number, cells = lines[pairs[0] - 1]
+        names = [cell[0].lower() for cell in cells if cell[:1].isalpha()]
+        is_header = re.fullmatch(r"[^,;\t]+[,;\t][^,;\t]+", text.split("\n")[number - 1])
+        if names[:1] == ["y"] and "x" in names:
+            lines = [(number, cells[::-1]) for number, cells in lines]
+        elif is_header and not (names[:1] == ["x"] and "y" in names):
+            raise NoLandmarksError(f"line {number} names other columns than x and y. Rename them.")
     points = _points(lines[pairs[0] :])
     if len(points) % scheme.COUNT:
         raise count_error(len(points))

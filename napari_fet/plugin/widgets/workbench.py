@@ -61,6 +61,7 @@ class WorkbenchWidget(FetWidget):
         self.picture.chosen.connect(self._picture_chosen)
         self.folder.shown.connect(self._folder_shown)
         self.listen(self.viewer.layers.selection.events.active, self._follow_active_layer)
+        self.listen(self.viewer.dims.events.point, self._follow_slider)
         self._keys = {
             "N": partial(self.points.step, 1),
             "B": partial(self.points.step, -1),
@@ -80,11 +81,11 @@ class WorkbenchWidget(FetWidget):
         self._picture_chosen()
         self._follow_active_layer()
 
-    def find_landmarks(self) -> None:
+    def find_landmarks(self, zoom: bool = True) -> None:
         def found(landmarks: list[LandmarkLayer]) -> None:
             self._work_on(landmarks[0])
             self.viewer.layers.selection.active = landmarks[0].points
-            if landmarks[0].is_at_home:
+            if zoom and landmarks[0].is_at_home:
                 show_face(landmarks[0])
 
         with self.refusals():
@@ -143,6 +144,11 @@ class WorkbenchWidget(FetWidget):
         while self._replaced_keys:
             self.viewer.bind_key(*self._replaced_keys.popitem(), overwrite=True)
         super().shut_down()
+
+    def _follow_slider(self) -> None:
+        snapshot = self.landmarks.snapshot if self.landmarks else None
+        if snapshot and snapshot.index and not snapshot.is_current(self.viewer):
+            self.find_landmarks(zoom=False)
 
     def _escape(self) -> None:
         self.faces.stop_placing()

@@ -29,7 +29,9 @@ class FaceControls(QWidget):
         self.faces = choice()
         self.faces.setToolTip("A click on a face in the picture also chooses it")
         self.faces.activated.connect(lambda index: self._change(Session.choose, index))
-        self._remove = button("Remove face", lambda: self._change(Session.remove_face))
+        self._remove = button(
+            "Remove", lambda: self._change(Session.remove_face), "This is no face"
+        )
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         again = button("Detect again", self.detect_again, "Corrected points stay where they are")
@@ -71,6 +73,7 @@ class FaceControls(QWidget):
 
         def finish(result: Any) -> None:
             if landmarks.session is session:
+                landmarks.points.selected_data = set()  # a drawn box has also selected
                 with landmarks.changing():
                     action(session, result)
             if not result:

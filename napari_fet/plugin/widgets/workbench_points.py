@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 from napari_fet import scheme
 from napari_fet.io.record import radius
 from napari_fet.landmarks.names import NAMES
-from napari_fet.landmarks.suspects import FLAGGED
+from napari_fet.landmarks.suspects import flagged
 from napari_fet.plugin.forms import button, row
 from napari_fet.plugin.landmark_layer import LandmarkLayer
 from napari_fet.plugin.widgets.workbench_diagram import FaceDiagram
@@ -117,7 +117,7 @@ class PointControls(QWidget):
             control.setEnabled(bool(selected))
         for control in (self._stepping, self.following, self.numbers):
             control.setEnabled(bool(landmarks))
-        suspect = np.flatnonzero(landmarks.suspicion > FLAGGED).tolist() if landmarks else []
+        suspect = np.flatnonzero(flagged(landmarks.suspicion)).tolist() if landmarks else []
         self.diagram.mark(selected, suspect)
         self.description.setText(_described(landmarks, suspect) if landmarks else "")
         if landmarks:

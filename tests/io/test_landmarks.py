@@ -1,0 +1,237 @@
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import napari_fet as fet
+from napari_fet.io.landmarks import MAX_MEGABYTES, read_records, read_template, write_records
+from napari_fet.io.record import FaceRecord
+from tests import london
+from tests.faces import POINTS, RECORD
+
+XY = POINTS[:, ::-1].tolist()
+WIDE = [f"{axis}_{number}" for axis in "xy" for number in range(68)]
+WIDE_ROW = ",".join(map(str, POINTS.T[::-1].ravel()))
+SOLID = ",".join(f"{axis}_{number}" for axis in "XYZ" for number in range(68))
+
+
+def lines(form, rows=XY):
+    return "".join(form.format(x=x, y=y, n=n) + "\n" for n, (x, y) in enumerate(rows))
+
+
+def pts(rows):
+    return "version: 1\nn_points: 68\n{\n" + lines("{x} {y}", np.add(rows, 1)) + "}\n"
+
+
+def imglab(rows):
+    parts = sorted(lines("<part name='{n}' x='{x}' y='{y}'/>", rows).splitlines())
+    image = f"<image file='a.jpg'><box>{''.join(parts)}</box></image>"
+    return f"<dataset><images>{image}</images></dataset>"
+
+
+def ljson(rows):
+    return json.dumps({"version": 2, "landmarks": {"points": [[y, x] for x, y in rows]}})
+
+
+CLEAN = {
+    "a.pts": pts(XY),
+    "a.ljson": ljson(XY),
+    "a.xml": imglab(XY),
+    "a_landmarks.txt": lines("   {x:.7e}   {y:.7e}"),
+    "plain.csv": "x,y\n" + lines("{x},{y}"),
+    "bare.csv": lines("{x},{y}"),
+    "swapped.csv": "y,x\n" + lines("{y},{x}"),
+    "units.csv": "y (px),x (px)\n" + lines("{y},{x}"),
+    "napari.csv": "index,axis-0,axis-1\n" + lines("{n}.0,{y},{x}"),
+    "sorted.csv": "point,x,y\n" + "".join(sorted(lines("{n},{x},{y}").splitlines(True))),
+    "pyfeat.csv": f"FaceScore,{','.join(WIDE)},frame\n0.9,{WIDE_ROW},0\n",
+    "openface.csv": f"frame, success, {', '.join(WIDE)},{SOLID}\n1,1,{WIDE_ROW}{',7.5' * 204}\n",
+}
+UNTIDY = {
+    "as it is": lambda text: text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+}
+UNTIDY_TABLES = {
+    "upper case": str.upper,
+    "spaces": lambda text: text.replace(",", " , "),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "title": lambda text: "Landmarks of 3 May\n\n" + text,
+}
+
+
+def read(folder, name, text):
+    (folder / name).write_bytes(text.encode())
+    return fet.read_landmarks(folder / name)
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_every_format_gives_the_same_points_however_it_was_saved(tmp_path, name):
+    changes = UNTIDY | (UNTIDY_TABLES if name.endswith(".csv") else {})
+    for kind, change in changes.items():
+        points = read(tmp_path, name.upper(), change(CLEAN[name]))
+        np.testing.assert_allclose(points, POINTS, atol=1e-9, err_msg=kind)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("a.pts", pts),
+        ("a.xml", imglab),
+        ("a.ljson", ljson),
+        ("a.txt", lambda rows: lines("{x} {y}", rows)),
+        ("a.csv", lambda rows: "x,y\n" + lines("{x},{y}", rows)),
+    ],
+)
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (XY[:67], "67 points"),
+        ([*XY[:5], [np.nan, 3], *XY[6:]], "landmark 5 is NaN"),
+        ([[n, 2 * n] for n in range(68)], "one line"),
+    ],
+)
+def test_points_that_are_no_face_are_refused(tmp_path, name, form, rows, cause):
+    with pytest.raises(fet.FetError, match=f"{name}.*{cause}"):
+        read(tmp_path, name, form(rows))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.pts", CLEAN["a.pts"][:-9], "cut short"),
+        ("a.ljson", CLEAN["a.ljson"][:-9], "cut short"),
+        ("a.ljson", "[" * 100_000, "not JSON"),
+        ("a.xml", CLEAN["a.xml"][:-9], "cut short"),
+        ("a.xml", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
+        ("a.xml", CLEAN["a.xml"].replace("name='5'", "name='6'"), "not numbered"),
+        ("a.csv", CLEAN["plain.csv"].replace(".", ","), "line 2 has 4 cells"),
+        ("a.csv", "x;y\n1,5;2.5\n" + lines("1;2", XY[1:]), "decimals or thousands"),
+        ("a.csv", "x;y\n" + lines("1,2{n:02};9{n:02}"), "decimals or thousands"),
+        ("a.csv", "Zeile;Spalte\n" + lines("{y};{x}"), "other columns than x and y"),
+        ("a.csv", "index,axis-0\n" + lines("{n},{y}"), "no landmarks here"),
+        ("a.csv", CLEAN["openface.csv"].swapcase(), "two columns are called 'x_0'"),
+        ("a.csv", f"{SOLID}\n7{',7' * 203}\n", "which columns are pixels"),
+        ("a.csv", "x,y\n" + "1,2\n" * 1_000_001, "limit of 1,000,000 lines"),
+        ("a.csv", "," * 1_000_001, "limit of 1,000,000 characters"),
+        ("a.tem", "189\n", "reference"),
+        ("a.json", "{}", "ends with one of"),
+        ("a.pts", "", "empty"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_damaged_and_ambiguous_files_are_refused_with_the_cause(tmp_path, name, text, cause):
+    with pytest.raises(fet.FetError, match=f"{name}.*{cause}"):
+        read(tmp_path, name, text)
+
+
+@pytest.mark.parametrize("suffix", [".ljson", ".pts", ".xml", ".csv", ".txt"])
+def test_a_file_over_the_limit_is_refused(tmp_path, suffix):
+    with (tmp_path / f"a{suffix}").open("wb") as file:
+        file.truncate(MAX_MEGABYTES[suffix] * 10**6 + 1)
+    with pytest.raises(fet.FetError, match="over the limit"):
+        fet.read_landmarks(tmp_path / f"a{suffix}")
+
+
+@pytest.mark.parametrize("suffix", [".ljson", ".pts", ".xml", ".csv"])
+@given(seed=st.integers(0, 10**6), count=st.integers(1, 12))
+def test_a_round_trip_keeps_what_the_format_can_hold(tmp_path, suffix, seed, count):
+    count = 1 if suffix == ".pts" else count
+    faces = np.random.default_rng(seed).uniform(-50, 5000, (count, 68, 2)).squeeze()
+    fet.write_landmarks(tmp_path / f"a{suffix}", faces, overwrite=True)
+    expected = faces.round() if suffix == ".xml" else faces
+    np.testing.assert_allclose(fet.read_landmarks(tmp_path / f"a{suffix}"), expected, 0, 1e-11)
+
+
+def test_the_default_format_keeps_the_whole_record(tmp_path):
+    moved = RECORD.with_points(POINTS + (np.arange(68) == 9)[:, None] / 3)
+    record = replace(moved, hidden=frozenset({3}), done=True, frame=7, size=(800, 640))
+    assert FaceRecord.from_dict(json.loads(json.dumps(record.to_dict()))) == record
+    write_records(tmp_path / "a.ljson", [replace(record, picture=tmp_path / "顔 1.png"), RECORD])
+    first, second = read_records(tmp_path / "a.ljson")
+    assert (first, second) == (record, RECORD)
+    assert first.status[8:10] == ["detected", "corrected"]
+    assert (first.picture, first.size) == (tmp_path / "顔 1.png", (800, 640))
+
+
+def test_a_newer_record_is_refused():
+    with pytest.raises(fet.FetError, match="newer"):
+        FaceRecord.from_dict(RECORD.to_dict() | {"version": 2})
+
+
+def test_frames_without_a_face_are_left_out_and_the_rest_keep_their_numbers(tmp_path, caplog):
+    rows = [f"1,1,{WIDE_ROW}", f"2,0{',0' * 136}", f"3,1,{WIDE_ROW}"]
+    read(tmp_path, "a.csv", "\n".join([f"frame,success,{','.join(WIDE)}", *rows]))
+    assert [record.frame for record in read_records(tmp_path / "a.csv")] == [0, 2]
+    assert "line 3" in caplog.text
+
+
+def test_a_file_is_replaced_only_on_request(tmp_path):
+    fet.write_landmarks(tmp_path / "a.pts", POINTS)
+    with pytest.raises(fet.FetError, match="exists already"):
+        fet.write_landmarks(tmp_path / "a.pts", POINTS + 1)
+    with pytest.raises(fet.FetError, match="holds one face"):
+        fet.write_landmarks(tmp_path / "a.pts", [POINTS, POINTS], overwrite=True)
+    fet.write_landmarks(tmp_path / "a.pts", POINTS + 1, overwrite=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.pts"]
+
+
+def test_saving_over_a_file_that_changed_meanwhile_keeps_both(tmp_path):
+    ours = read(tmp_path, "a.pts", pts(XY)) + 1
+    (tmp_path / "a.pts").write_text(pts(np.add(XY, 5)))
+    fet.write_landmarks(tmp_path / "a.pts", ours, overwrite=True)
+    np.testing.assert_allclose(fet.read_landmarks(tmp_path / "a.pts"), POINTS + 1)
+    np.testing.assert_allclose(fet.read_landmarks(tmp_path / "a.kept-1.pts"), POINTS + 5)
+
+
+SPLICES = st.lists(
+    st.tuples(
+        st.floats(0, 1),
+        st.integers(0, 12),
+        st.text(max_size=3)
+        | st.sampled_from(["nan", "1e999", "-", ",", ";", '"', "\n", "null", "[]", "}", "\0"]),
+    ),
+    max_size=3,
+)
+
+
+@pytest.mark.parametrize("name", [*CLEAN, "a.tem", "ours.ljson"])
+@given(splices=SPLICES)
+def test_any_damage_gives_points_or_a_refusal(tmp_path, name, splices):
+    write_records(tmp_path / "ours.ljson", [RECORD], overwrite=True)
+    others = {
+        "a.tem": "68\n" + lines("{x}\t{y}"),
+        "ours.ljson": (tmp_path / "ours.ljson").read_text(),
+    }
+    text = (CLEAN | others)[name]
+    for share, length, insertion in splices:
+        at = int(share * len(text))
+        text = text[:at] + insertion + text[at + length :]
+    (tmp_path / name).write_bytes(text.encode())
+    with suppress(fet.FetError):
+        points = (read_template if name == "a.tem" else fet.read_landmarks)(tmp_path / name)
+        assert points.shape[-1] == 2
+        assert np.isfinite(points).all()
+
+
+@london.needs_shared
+@pytest.mark.parametrize(
+    ("name", "count", "first"),
+    [
+        ("takeo.pts", 1, (98.612347, 31.310345)),
+        ("grouped.ljson", 1, (268.62069, 200.534483)),
+        ("imglab.xml", 25, (194, 277)),
+        ("openface.csv", 5, (181.19, 277.276)),
+        ("pyfeat.csv", 5, (505.474632, 355.590267)),
+    ],
+)
+def test_files_from_other_programs(name, count, first):
+    records = read_records(london.DATA / "formats" / name)
+    assert len(records) == count
+    np.testing.assert_allclose(records[0].points[0], first)
