@@ -62,12 +62,6 @@ class Animation(Frames):
     def source(self, index: int) -> Face:
         return self.model.face(self.moments[index])
 
-    def with_settings(self, settings: TransferSettings) -> "Animation":
-        """The same model and timing through another transfer, as in the rows of figure 15."""
-        return Animation(
-            self.model, self.moments, self.target, settings, self.playback, self.limit, self.neutral
-        )
-
 
 def animate(
     keyframes: KeyframeFaces,

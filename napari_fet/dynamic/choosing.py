@@ -36,7 +36,7 @@ def _blinking(shapes: Points) -> NDArray[np.bool_]:
 
 
 def neutral_frame(track: Track) -> int:
-    """The frame with open eyes, shut and level lips and resting brows that most faces the camera."""
+    """The most frontal frame with open eyes, shut and level lips, and resting brows."""
     frames, shapes = _candidates(track)
     template = scheme.template()
     parted = np.abs(_gap(shapes, scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP))

@@ -58,7 +58,7 @@ class ExpressionModel:
 
     def mouth(self, moment: float) -> Face | None:
         """The same for the mouth alone, if that has more pixels."""
-        return self.keyframes.mouths and self._mixed(self.keyframes.mouths, moment)
+        return self._mixed(self.keyframes.mouths, moment) if self.keyframes.mouths else None
 
     def face(self, moment: float) -> Face:
         """The source at a moment, on its own shape."""

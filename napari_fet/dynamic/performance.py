@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from napari_fet.dynamic.settings import ReenactSettings
 from napari_fet.errors import InputError, naming
 from napari_fet.face import Face
@@ -15,7 +17,6 @@ from napari_fet.io.video import Clip, Progress, open_clip
 from napari_fet.landmarks.corrections import CorrectionStore, corrections_file, saved_records
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.tracking import Track, corrected, track_face, track_from_records
-from napari_fet.scheme import Points
 
 logger = logging.getLogger(__name__)
 
@@ -51,17 +52,18 @@ class Performance:
         with naming(f"{self.clip.name}, frame {index}"):
             return Face(self.clip.frame(index), self.track.landmarks[index])
 
-    def with_correction(self, index: int, points: Points) -> "Performance":
-        """With the landmarks of one frame as the user left them."""
-        shown = self.track.landmarks[index]
-        record = self.corrections.get(index) or FaceRecord.of(shown, DETECTED, frame=index)
-        placed = record.points.copy()
-        moved = (abs(points - shown) > 1e-3).any(axis=1)
-        placed[moved] = points[moved]
-        return replace(self, corrections=self.corrections | {index: record.with_points(placed)})
+    def record(self, index: int) -> FaceRecord:
+        """A frame's landmarks, in which only those that were moved in that frame are corrected."""
+        shown, own = self.track.landmarks[index], self.corrections.get(index)
+        if own is None:
+            return FaceRecord.of(shown, DETECTED, frame=index)
+        points, initial = np.where(own.corrected[:, None], [own.points, own.initial], shown)
+        return replace(own, points=points, initial=initial)
 
-    def without_correction(self, index: int) -> "Performance":
-        return replace(self, corrections={i: r for i, r in self.corrections.items() if i != index})
+    def with_correction(self, record: FaceRecord) -> "Performance":
+        """With an edited `record` for its frame. One with nothing moved removes the correction."""
+        corrections = self.corrections | {record.frame or 0: record}
+        return replace(self, corrections={i: r for i, r in corrections.items() if r.is_edited})
 
     def save(self) -> "Performance":
         """Write the corrections beside the clip, if it is a file or a folder."""
@@ -69,7 +71,8 @@ class Performance:
             return self
         others = [record for record in self.saved if not _is_of(self.tracked, record)]
         records = (*others, *self.corrections.values())
-        CorrectionStore(self.clip.path, self.saved).save(records)
+        if set(records) != set(self.saved):
+            CorrectionStore(self.clip.path, self.saved).save(records)
         return replace(self, saved=records)
 
 

@@ -78,6 +78,15 @@ class Reenactment(Frames):
         """The runs of frames in which the person was not seen."""
         return self._track.gaps
 
+    @property
+    def summary(self) -> str:
+        return "\n".join([f"{super().summary} {self.choices}", *self._track.notes])
+
+    @property
+    def choices(self) -> str:
+        picked = f" The keyframes are {', '.join(map(str, self.keyframes))}."
+        return f"Frame {self.neutral} is the neutral one.{picked if self.keyframes else ''}"
+
     def drive(self, index: int) -> Drive:
         if self.animation:
             return self.animation.drive(index)
@@ -159,8 +168,7 @@ def reenact(
     result = reenact_performance(performance, target, keyframes, limit, **settings)
     also = (*result.playback.inputs, Path(landmarks) if landmarks else None)
     result.playback = replace(result.playback, inputs=also)
-    picked = f" The keyframes are {', '.join(map(str, result.keyframes))}." * bool(result.keyframes)
-    logger.info("%s: frame %d is the neutral one.%s", performance.clip.name, result.neutral, picked)
+    logger.info("%s: %s", performance.clip.name, result.choices)
     return result
 
 
@@ -186,7 +194,7 @@ def _frames_to_use(performance: Performance, neutral: int, keyframes: Any) -> tu
     track = performance.tracked
     by_hand = list(keyframes) if np.iterable(keyframes) else []
     for number in [*by_hand, *([neutral] if neutral >= 0 else [])]:
-        if not isinstance(number, Integral) or not 0 <= number < len(track.found):
+        if not isinstance(number, Integral) or int(number) not in range(len(track.found)):
             raise SettingError(f"there is no frame {number!r}. Use 0 to {len(track.found) - 1}.")
         if not track.found[int(number)]:
             raise SettingError(f"the person is not seen in frame {number}. Choose another.")

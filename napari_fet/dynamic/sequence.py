@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -61,6 +62,13 @@ class Frames(LazyStack, ABC):
         ahead = int(np.clip(_AHEAD_BYTES // target.image.nbytes, 1, 2 * WORKERS))
         self._transfers = ReadAhead[Transfer](len(self), ahead)
 
+    def with_settings(self, settings: TransferSettings) -> Self:
+        """The same source and timing through another transfer, as in the rows of figure 15."""
+        other = copy(self)
+        vars(other).pop("landmarks", None)
+        Frames.__init__(other, self.target, settings, self.playback, self.limit)
+        return other
+
     @abstractmethod
     def drive(self, index: int) -> Drive:
         """The source's pictures for a frame."""
@@ -82,6 +90,11 @@ class Frames(LazyStack, ABC):
     def rate(self) -> float:
         """The mean number of frames a second."""
         return len(self) / float(self.playback.times[-1] - self.playback.times[0])
+
+    @property
+    def summary(self) -> str:
+        """What the user should know of this animation."""
+        return f"{len(self)} frames at {self.rate:.4g} a second."
 
     def transfer(self, index: int) -> Transfer:
         """A frame's static transfer, with every stage."""
@@ -111,11 +124,7 @@ class Frames(LazyStack, ABC):
         """The result's landmarks in those frames, without making their pictures."""
         face, found = self.target, []
         for index in frames:
-            neutral, expression = self.source_shapes(index)
-            aligned = align(
-                face, face, face, self.settings, self.limit,
-                expression_shape=expression, neutral_shape=neutral,
-            )  # fmt: skip
+            aligned = align(face, face, face, self.settings, self.limit, self.source_shapes(index))
             found.append(self.placed(index, aligned.points[: scheme.COUNT]))
         return np.array(found)
 

@@ -105,7 +105,8 @@ class TensorFace:
         features = self.kernels.features(self.manifold([moment]))[0] @ of_features
         coordinates = of_pixels @ (identity @ np.tensordot(features, core, 1))
         weights = np.tensordot(coordinates, self.basis, 1)
-        return np.round(weights + 1 / weights.size, 6)  # so that a keyframe comes back exactly
+        weights += 1 / weights.size
+        return weights.round(6)  # so that a keyframe comes back exactly
 
 
 def fit_tensorface(textures: Plane, times: Moments, settings: ModelSettings) -> TensorFace:

@@ -26,5 +26,5 @@ def schedule(keyframe_times: Moments, settings: TimingSettings) -> Moments:
         for seconds in (settings.hold_start, settings.hold_middle, settings.hold_end)
     )
     way = np.sort(np.r_[way, np.repeat(middle, pause)])
-    back = way[::-1] if settings.loop else []
+    back = way[::-1] if settings.loop else way[:0]
     return np.r_[np.full(start + 1, first), way, np.full(end + 1, last), back]

@@ -131,7 +131,7 @@ class _Video(Clip):
             try:
                 yield
             except av.FFmpegError as error:
-                raise _damaged(error.strerror) from error
+                raise _damaged(str(error.strerror)) from error
 
     def _scan(self, container: Any, progress: Progress | None) -> None:
         stream = _video_stream(container)

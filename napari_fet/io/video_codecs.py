@@ -66,7 +66,7 @@ def write_mp4(
             frame = converter.reformat(
                 av.VideoFrame.from_ndarray(even, "rgb24"),
                 format="yuv420p",
-                dst_colorspace="ITU709",
+                dst_colorspace=_BT709,
                 dst_color_range="MPEG",
             )
             frame.pts, frame.time_base = int(tick), _MP4_TICK

@@ -156,7 +156,7 @@ def _is_face(image: Image, landmarks: Points) -> bool:
 
 
 def track_from_records(clip: Clip, records: Sequence[FaceRecord]) -> Track:
-    """Another tool's landmarks, as they are. Where a frame has several faces, the nearest counts."""
+    """Another tool's landmarks, as they are. Of several faces in a frame, the nearest counts."""
     landmarks, found = np.zeros((len(clip), scheme.COUNT, 2), np.float32), np.zeros(len(clip), bool)
     by_frame: dict[int, list[Points]] = {}
     for place, record in enumerate(records):
