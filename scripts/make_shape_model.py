@@ -1,6 +1,6 @@
 """Write napari_fet/data/shape_model.npz: python scripts/make_shape_model.py LONDON_FOLDER ICT.npz
 
-Every third person is left out, for benchmarks/landmarks.py to score on.
+Every third person is left out, for scripts/measure_suspects.py to score on.
 """
 
 import sys

@@ -14,11 +14,11 @@ from napari_fet.evaluation.precision_references import Reference, References
 from napari_fet.evaluation.precision_settings import PrecisionSettings
 from napari_fet.io.files import StrPath
 from napari_fet.io.pictures import read_picture
-from napari_fet.io.record import radius
-from napari_fet.landmarks.corrections import saved_records
+from napari_fet.io.record import DETECTED, FaceRecord, radius
 from napari_fet.landmarks.folder import Progress, in_parallel, no_progress
 from napari_fet.landmarks.reading import fitted_to, new_faces
 from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.landmarks.sidecars import stored_landmarks
 from napari_fet.scheme import Points
 
 HEADER = ("expression", "faces", "avgDP", "stdDP", "maxDP", "minDP", "inter-ocular %")
@@ -38,7 +38,7 @@ class MeasuredFace:
     label: str
     reference: Reference = field(repr=False)
     points: Points = field(repr=False)
-    is_corrected: bool = False
+    is_from_file: bool = False
 
     @property
     def compared(self) -> Points:
@@ -105,9 +105,9 @@ class PrecisionReport:
         return list(chosen)[: max(at_least, len(first))]
 
     def notes(self) -> list[str]:
-        corrected = sum(face.is_corrected for face in self.faces)
+        from_files = sum(face.is_from_file for face in self.faces)
         counts: tuple[tuple[int, str, list[Path]], ...] = (
-            (corrected, "Faces measured with their saved corrections", []),
+            (from_files, "Faces measured as saved, not as detected", []),
             (len(self.missed), "Faces that the detector missed, not in the table", self.missed),
             (
                 len(self.without_reference),
@@ -175,17 +175,13 @@ def _measured(
     if not references:
         return []
     image = read_picture(picture.path).image
-    saved = []
-    if chosen.measured == "corrected" and not references[0].is_corrections:
-        with naming(picture.path):
-            saved = [fitted_to(image, record) for record in saved_records(picture.path)]
+    stored = _stored_to_measure(picture.path, references[0].path, chosen.measured)
+    with naming(picture.path):
+        from_files = [fitted_to(image, record) for record in stored]
     settings = detection.as_mapping()
     if len(references) > 1 and not detection.smallest_face:  # or small faces would count as missed
-        settings["smallest_face"] = min(
-            int(0.8 * min(one.eye_distance for one in references)), 2000
-        )
-    corrected = [record for record in saved if record.corrected.any()]
-    found = corrected + new_faces(image, corrected, **settings)
+        settings["smallest_face"] = min(int(min(one.eye_distance for one in references)), 2000)
+    found = from_files + new_faces(image, from_files, **settings)
     faces: list[MeasuredFace | None] = []
     for reference in references:
         if reference.record:
@@ -201,5 +197,17 @@ def _measured(
             continue
         nearest, label = int(np.argmin(apart)), picture.label or UNLABELLED
         points = found[nearest].points
-        faces.append(MeasuredFace(picture.path, label, reference, points, nearest < len(corrected)))
+        faces.append(
+            MeasuredFace(picture.path, label, reference, points, nearest < len(from_files))
+        )
     return faces
+
+
+def _stored_to_measure(picture: Path, reference: Path, measured: str) -> list[FaceRecord]:
+    """The saved faces that stand in for detections. The truth is never measured against itself."""
+    stored = None if measured == "detector" else stored_landmarks(picture)
+    if stored is None or stored.path.samefile(reference):
+        return []
+    if measured == "files":
+        return stored.records
+    return [one for one in stored.records if one.source == DETECTED and one.corrected.any()]

@@ -11,7 +11,7 @@ from napari_fet.errors import InputError
 from napari_fet.evaluation.labels import Labelled
 from napari_fet.io.formats.pairs import TEM_COUNT, TEM_TWINS
 from napari_fet.io.landmarks import absolute, parse_file, read_template
-from napari_fet.io.record import FaceRecord
+from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks import sidecars
 from napari_fet.scheme import Points
 
@@ -27,7 +27,6 @@ class Reference:
     points: Points
     eye_distance: float
     record: FaceRecord | None = None
-    is_corrections: bool = False
 
     def __post_init__(self) -> None:
         if self.eye_distance < 1:
@@ -64,32 +63,35 @@ class References:
             return _of_records(
                 picture.reference, sidecars.faces_of(path, parse_file(picture.reference))
             )
-        if found := _named_after(path):
+        if found := _template_of(path):
             return found
-        stored = sidecars.imported_landmarks(path) or sidecars.stored_landmarks(path)
+        stored = sidecars.stored_landmarks(path)
+        # Corrections of an imported truth replace it; those of detections are only a last resort.
+        if stored and all(record.source == DETECTED for record in stored.records):
+            stored = sidecars.imported_landmarks(path) or stored
         if stored is None:
             return []
-        records = [one for one in stored.records if one.is_edited or not stored.is_corrections]
-        return _of_records(stored.path, records, stored.is_corrections)
+        is_true = [one for one in stored.records if one.is_edited or one.source != DETECTED]
+        return _of_records(stored.path, is_true if stored.is_corrections else stored.records)
+
+
+def _template_of(picture: Path) -> list[Reference]:
+    return [_of_template(path) for path in sidecars.files_named_after(picture, (".tem",))]
 
 
 def _named_after(picture: Path) -> list[Reference]:
-    for path in sidecars.files_named_after(picture, (".tem",)):
-        return [_of_template(path)]
+    if found := _template_of(picture):
+        return found
     stored = sidecars.beside(picture)
     return _of_records(stored.path, stored.records) if stored else []
 
 
-def _of_records(
-    path: Path, records: list[FaceRecord], is_corrections: bool = False
-) -> list[Reference]:
+def _of_records(path: Path, records: list[FaceRecord]) -> list[Reference]:
     references = []
     for record in records:
         if len(numbers := np.flatnonzero(record.visible)):
             eyes = _distance(record.points[_OUTER_EYE_CORNERS])
-            references.append(
-                Reference(path, numbers, record.points[numbers], eyes, record, is_corrections)
-            )
+            references.append(Reference(path, numbers, record.points[numbers], eyes, record))
     return references
 
 

@@ -18,6 +18,7 @@ class PrecisionSettings(Settings):
     )
     measured: str = setting(
         "corrected",
-        "What is measured: saved corrections where there are any, or always the detector.",
-        choices=("corrected", "detector"),
+        "What is measured: the detector's points with your corrections of them, the detector's "
+        "alone, or the landmark files that every other command would use.",
+        choices=("corrected", "detector", "files"),
     )

@@ -16,6 +16,7 @@ from napari_fet.io.record import FaceRecord, NoLandmarksError, largest_first
 from napari_fet.landmarks.corrections import corrections_file
 
 _ENDINGS = (*READABLE, "_landmarks.txt")
+_MOST_SHARED = 30
 _ONLY_FOR_LANDMARKS = (".ljson", ".pts")
 
 logger = logging.getLogger(__name__)
@@ -112,8 +113,10 @@ def _shared_files(folder: Path, _stamp: object) -> list[Path]:
     except OSError:
         return []
     stems = {stem for stem, suffix in names if suffix.lower() in SUFFIXES}
-    shared = (stem + end for stem, end in names if end.lower() == ".xml" and stem not in stems)
-    return [folder / name for name in sorted(shared) if not name.startswith(".")]
+    shared = [stem + end for stem, end in names if end.lower() == ".xml" and stem not in stems]
+    # Many such files are annotations of single pictures, and too slow to ask about each picture.
+    few = sorted(shared) if len(shared) <= _MOST_SHARED else []
+    return [folder / name for name in few if not name.startswith(".")]
 
 
 @lru_cache(maxsize=64)

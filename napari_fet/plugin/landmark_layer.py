@@ -212,8 +212,9 @@ def with_landmarks(
                 known.open(Session(replace(known.session.found, records=tuple(detected))))
         if all(image in _known for image in images):
             landmarks = [_known[image] for image in images]
-            for each in landmarks * need_face:
-                each.face()
+            if need_face:
+                for each in landmarks:
+                    each.face()  # which refuses a picture without one
             add_in_turn(activity, landmarks, lambda: then(landmarks))
 
     activity.run("Finding faces…", find, arrive)

@@ -50,6 +50,20 @@ def test_corrections_are_the_truth_if_there_is_no_other_and_else_are_measured(tm
     assert detector.faces[0].precision == pytest.approx(expected)
 
 
+def test_imported_points_are_measured_only_on_request_and_never_against_themselves(tmp_path):
+    picture, points = with_truth(tmp_path / "pictures", "neutral", 0.02)
+    correct(picture, 30, (0, 0.001))
+    fet.write_landmarks(tmp_path / "truth" / "neutral.pts", points)
+    for settings, expected in [
+        ({}, 0.02),
+        ({"measured": "files"}, 0.02),
+        ({"reference": tmp_path / "truth"}, 0),
+        ({"reference": tmp_path / "truth", "measured": "files"}, 0.02),
+    ]:
+        (face,) = measure_landmarks(picture.parent, **settings).faces
+        assert face.precision == pytest.approx(expected, abs=1e-6)
+
+
 def test_a_missed_face_is_counted_and_no_truth_at_all_is_refused(tmp_path):
     fet.write_picture(tmp_path / "blank.png", np.zeros((100, 80), np.uint8))
     with pytest.raises(fet.FetError, match="no picture has true landmarks"):

@@ -1,10 +1,10 @@
 import numpy as np
 
 import napari_fet as fet
-from benchmarks.landmarks_accuracy import left_out_people, planted_errors_found
 from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks import editing, suspects
 from napari_fet.landmarks.samples import sample_face
+from scripts.measure_suspects import left_out_people, planted_errors_found
 from tests import london
 
 

@@ -161,6 +161,20 @@ def test_a_click_chooses_another_face_and_detecting_again_keeps_its_corrections(
     assert [path.parent.name for path in tmp_path.rglob("*.ljson")] == ["mine"]
 
 
+def test_other_detector_settings_detect_again_and_keep_corrections(bench, tmp_path):
+    points = opened(bench, picture := two_faces(tmp_path / "two.png"))
+    bench.faces.detection.set_values({"smallest_face": 2000})
+    click(bench, "Find landmarks")
+    assert len(points.data) == 0
+    bench.faces.detection.set_values({"smallest_face": 0})
+    click(bench, "Find landmarks")
+    assert not list(tmp_path.glob("*.ljson"))
+    points.data = points.data + (np.arange(68) == 8)[:, None]
+    bench.faces.detection.set_values({"smallest_face": 60})
+    click(bench, "Find landmarks")
+    assert corrected(picture) == [8]
+
+
 def test_a_missed_face_is_placed_by_a_box_or_by_three_clicks(bench, tmp_path):
     face = sample_face("target_1")
     fet.write_picture(tmp_path / "upside down.png", face.image[::-1, ::-1][::2, ::2])

@@ -1,4 +1,4 @@
-"""How well suspect points are found: python -m benchmarks.landmarks_accuracy
+"""How well suspect points are found: python -m scripts.measure_suspects
 
 It scores only the people that scripts/make_shape_model.py left out.
 """
@@ -16,11 +16,6 @@ VIEWS = {
     "frontal": ("neutral_front", "smiling_front"),
     "three-quarter": ("neutral_left_3quarter", "smiling_right_3quarter"),
 }
-
-
-def rows():
-    """There is nothing to time here."""
-    return ()
 
 
 def left_out_people():
