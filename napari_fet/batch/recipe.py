@@ -12,10 +12,12 @@ import tomli_w
 from napari_fet.batch.patterns import OutputPattern, located
 from napari_fet.batch.settings import StimulusSettings
 from napari_fet.batch.stimuli import background_colour
+from napari_fet.dynamic.settings import MAX_KEYFRAMES, AnimationSettings
 from napari_fet.errors import InputError, SettingError, naming
+from napari_fet.frontal.settings import FrontalSettings
+from napari_fet.io import pictures, video_export
 from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
 from napari_fet.io.landmarks import absolute
-from napari_fet.io.pictures import SUFFIXES
 from napari_fet.io.tables import read_text
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.settings import Settings, refuse_unknown
@@ -25,8 +27,8 @@ from napari_fet.static.settings import TransferSettings
 VERSION = 1
 MAX_MEGABYTES = 5
 _LISTS = {"methods": "method", "strengths": "strength"}
-_TOP = ("version", "targets", *_LISTS, "output", "report")
-_TABLES = ("sources", "transfer", "detection", "stimuli")
+_TOP = ("version", "targets", *_LISTS, "output")
+_TABLES = ("sources", "transfer", "detection", "stimuli", "animation", "frontalize")
 
 S = TypeVar("S", bound=Settings)
 
@@ -46,6 +48,8 @@ class Steps:
 
     detection: DetectionSettings
     stimuli: StimulusSettings | None
+    animation: AnimationSettings | None
+    frontalize: FrontalSettings | None
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,6 @@ class Recipe:
     ----------
     transfers
         The settings for each method and strength.
-    report
-        The path of the table and of the contact sheet, without a suffix.
     """
 
     path: Path
@@ -66,15 +68,18 @@ class Recipe:
     transfers: tuple[TransferSettings, ...]
     steps: Steps
     output: OutputPattern
-    report: Path
 
     @property
     def table(self) -> Path:
-        return Path(f"{self.report}.csv")
+        return self.output.folder / f"{self.path.stem}.csv"
 
     @property
     def sheet(self) -> Path:
-        return Path(f"{self.report}.html")
+        return self.output.folder / f"{self.path.stem}.html"
+
+    @property
+    def ledger(self) -> Path:
+        return self.output.folder / f".{self.path.stem}.batch"
 
 
 def read_recipe(path: StrPath) -> Recipe:
@@ -98,30 +103,33 @@ def _recipe(path: Path, values: dict[str, Any]) -> Recipe:
             "Update napari-fet."
         )
     refuse_unknown(values, _TOP + _TABLES, "key")
-    sources = tuple(_sources(values.get("sources", [])))
+    sources = tuple(_sources(values.get("sources", []), "animation" in values))
     transfers = _transfers(values, folder)
     steps = Steps(
         _settings(DetectionSettings, "detection", values, folder) or DetectionSettings(),
         _settings(StimulusSettings, "stimuli", values, folder),
+        _settings(AnimationSettings, "animation", values, folder),
+        _settings(FrontalSettings, "frontalize", values, folder),
     )
     targets, pattern = _texts(values, "targets"), _text(values, "output")
     with naming("output"):
         output = OutputPattern.parse(folder, pattern)
     _check_together(values, steps, output.suffix)
-    report = output.folder / path.stem
-    if "report" in values:
-        report = located(folder, _text(values, "report"))
-    return Recipe(path, sources, targets, transfers, steps, output, report)
+    return Recipe(path, sources, targets, transfers, steps, output)
 
 
 def _check_together(values: dict[str, Any], steps: Steps, suffix: str) -> None:
     if not values.get("sources"):
-        if needing := [key for key in (*_LISTS, "transfer") if key in values]:
+        if needing := [key for key in (*_LISTS, "transfer", "animation") if key in values]:
             raise SettingError(f"{needing[0]} needs sources. Add a [[sources]] table.")
-        if not steps.stimuli:
+        if not steps.stimuli and not steps.frontalize:
             raise SettingError("sources is missing. Add a [[sources]] table.")
-    if suffix not in SUFFIXES:
-        raise SettingError(f"output must end with one of {', '.join(SUFFIXES)}.")
+    suffixes = video_export.SUFFIXES if steps.animation else pictures.SUFFIXES
+    if suffix not in suffixes:
+        other = "without" if steps.animation else "with"
+        raise SettingError(
+            f"output must end with one of {', '.join(suffixes)}. Others go {other} [animation]."
+        )
     is_clear = steps.stimuli and background_colour(steps.stimuli) is None
     if is_clear and suffix not in (".png", ".webp", ".tif", ".tiff"):
         raise SettingError(f"{suffix} cannot hold a transparent background. Use .png.")
@@ -159,14 +167,19 @@ def _table(value: Any, known: Iterable[str]) -> dict[str, Any]:
     return value
 
 
-def _sources(entries: Any) -> Iterable[SourceEntry]:
+def _sources(entries: Any, is_animated: bool) -> Iterable[SourceEntry]:
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
         with naming(f"[[sources]] {number}"):
-            entry = _table(entry, ("name", "neutral", "expression"))
+            entry = _table(entry, ("name", "neutral", "between", "expression"))
             name = _text(entry, "name") if "name" in entry else ""
             if "/" in name or "\\" in name:
                 raise SettingError(f"name must have no slash, as {name!r} has.")
-            yield SourceEntry(name, _text(entry, "neutral"), (_text(entry, "expression"),))
+            between = _texts(entry, "between") if "between" in entry else ()
+            if between and not is_animated:
+                raise SettingError("between gives keyframes. Add an [animation] table.")
+            if len(between) + 2 > MAX_KEYFRAMES:
+                raise SettingError(f"between makes over {MAX_KEYFRAMES} keyframes. Use fewer.")
+            yield SourceEntry(name, _text(entry, "neutral"), (*between, _text(entry, "expression")))
 
 
 def _settings(kind: type[S], key: str, values: dict[str, Any], folder: Path) -> S | None:
@@ -174,11 +187,11 @@ def _settings(kind: type[S], key: str, values: dict[str, Any], folder: Path) -> 
         return None
     with naming(f"[{key}]"):
         settings = kind(**_table(values[key], kind.declarations()))
-        paths = _paths(settings).items()
+        paths = named_files(settings).items()
         return replace(settings, **{k: str(check_input(located(folder, v))) for k, v in paths})
 
 
-def _paths(settings: Settings) -> dict[str, str]:
+def named_files(settings: Settings) -> dict[str, str]:
     """Those of the settings that name a file."""
     names = (name for name, declared in settings.declarations().items() if declared.is_path)
     return {name: getattr(settings, name) for name in names if getattr(settings, name)}
@@ -214,7 +227,9 @@ def relative_name(path: StrPath, folder: Path) -> str:
 
 def portable(settings: Settings, folder: Path) -> dict[str, Any]:
     """The settings by name, with files as seen from `folder`."""
-    paths = {name: relative_name(absolute(path), folder) for name, path in _paths(settings).items()}
+    paths = {
+        name: relative_name(absolute(path), folder) for name, path in named_files(settings).items()
+    }
     return settings.as_mapping() | paths
 
 

@@ -1,0 +1,168 @@
+"""What a batch has written, so that it can resume, and replaces no one else's file.
+
+A file is entered before it is put in place, and its earlier entry stays until afterwards.
+Whenever the process is killed, the file that is there has an entry.
+"""
+
+import hashlib
+import os
+import sqlite3
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from napari_fet.errors import OutputError
+from napari_fet.io.files import atomic
+
+VERSION = 1
+_PATIENCE = 3  # seconds to wait for a run that is just ending
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE files (name, sha256, size, modified, partial, key, facts, thumbnail);
+CREATE INDEX files_by_name ON files (name);
+CREATE TABLE faces (key PRIMARY KEY, facts, thumbnail);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Entry(NamedTuple):
+    """One written file. `key` stands for all that it was made from, and `facts` is JSON."""
+
+    number: int
+    sha256: str
+    key: str
+    facts: str
+
+
+class ForeignFileError(OutputError):
+    """A file that the batch did not write has a result's name."""
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Ledger:
+    """The entries of the files in one folder, by their names in it. Use `open_ledger`."""
+
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self._folder, self._database = folder, database
+
+    def __contains__(self, path: object) -> bool:
+        if not isinstance(path, Path) or not path.is_relative_to(self._folder):
+            return False
+        name = os.fsencode(path.relative_to(self._folder).as_posix())
+        return bool(self._database.execute("SELECT 1 FROM files WHERE name = ?", [name]).fetchone())
+
+    def entry(self, name: str) -> Entry | None:
+        """The entry of the file that is there now, or None if none is. Another's is refused."""
+        try:
+            status = os.lstat(os.path.join(self._folder, name))  # noqa: PTH118
+        except OSError:
+            return None
+        entries = self._database.execute(
+            "SELECT modified, rowid, sha256, key, facts FROM files WHERE name = ? AND size = ? "
+            "ORDER BY rowid DESC",
+            [os.fsencode(name), status.st_size],
+        ).fetchall()
+        if entries and stat.S_ISREG(status.st_mode):
+            for modified, *entry in entries:
+                if modified == status.st_mtime_ns:
+                    return Entry(*entry)
+            with suppress(OSError):  # a copy has another date, so its content decides
+                digest = file_digest(self._folder / name)
+                for _, *entry in entries:
+                    if entry[1] == digest:
+                        return Entry(*entry)
+        raise ForeignFileError(
+            f"{self._folder / name}: this recipe did not write this file, or it has been changed "
+            "since. Move it away, or choose another output."
+        )
+
+    def write(
+        self, name: str, content: bytes, key: str = "", facts: str = "", thumbnail: bytes = b""
+    ) -> Entry:
+        """Write a file atomically and enter it."""
+        stored_name, digest, now = (
+            os.fsencode(name),
+            hashlib.sha256(content).hexdigest(),
+            time.time_ns(),
+        )
+        if (old := self.entry(name)) and (old.sha256, old.key) == (digest, key):
+            return old
+        with atomic(self._folder / name) as partial:
+            number = self._database.execute(
+                "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                [stored_name, digest, len(content), now, partial.name, key, facts, thumbnail],
+            ).lastrowid
+            self._database.commit()
+            partial.write_bytes(content)
+            with suppress(OSError):  # some shares keep their own dates
+                os.utime(partial, ns=(now, now))
+        self._database.execute(
+            "DELETE FROM files WHERE name = ? AND rowid < ?", [stored_name, number]
+        )
+        return Entry(number or 0, digest, key, facts)
+
+    def remove_partial(self) -> None:
+        """Remove the half-written file that a kill may have left."""
+        latest = "SELECT name, partial FROM files ORDER BY rowid DESC LIMIT 1"
+        for name, partial in self._database.execute(latest):
+            if partial.startswith(".partial-"):
+                with suppress(OSError, ValueError):
+                    (self._folder / os.fsdecode(name)).with_name(partial).unlink()
+
+    def thumbnail(self, number: int) -> bytes:
+        query = "SELECT thumbnail FROM files WHERE rowid = ?"
+        return self._database.execute(query, [number]).fetchone()[0]
+
+    def face(self, key: str) -> tuple[str, bytes] | None:
+        """The facts and the thumbnail of a face that was found before."""
+        query = "SELECT facts, thumbnail FROM faces WHERE key = ?"
+        return self._database.execute(query, [key]).fetchone()
+
+    def keep_face(self, key: str, facts: str, thumbnail: bytes) -> None:
+        self._database.execute("REPLACE INTO faces VALUES (?, ?, ?)", [key, facts, thumbnail])
+
+
+@contextmanager
+def open_ledger(path: Path, create: bool) -> Iterator[Ledger]:
+    """Open a ledger and lock out other runs. Without `create`, a missing one is just empty."""
+    try:
+        if create:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        place = path if create or path.exists() else ":memory:"
+    except OSError as error:
+        raise OutputError(
+            f"{path.parent}: cannot write here ({error.strerror}). Choose another output."
+        ) from error
+    try:
+        with closing(sqlite3.connect(place, _PATIENCE)) as database:
+            _prepare(database, path)
+            try:
+                yield Ledger(path.parent, database)
+            finally:
+                database.commit()
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise OutputError(f"{path}: this recipe is running already. Wait for it.") from error
+        raise OutputError(
+            f"{path}: cannot use this record of the batch ({error}). Free some space, or "
+            "choose another output."
+        ) from error
+
+
+def _prepare(database: sqlite3.Connection, path: Path) -> None:
+    # The lock ends with the process. It also lets the log work on a network drive.
+    database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version > VERSION:
+        raise OutputError(f"{path}: a newer release wrote these results. Update napari-fet.")
+    database.executescript("PRAGMA journal_mode = WAL; BEGIN EXCLUSIVE; COMMIT;")
+    if not version:
+        database.executescript(_SCHEMA)

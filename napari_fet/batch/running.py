@@ -1,0 +1,181 @@
+"""Run a recipe: find each face once, make what is missing, and report."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+from napari_fet.batch import tasks
+from napari_fet.batch.inputs import Picture
+from napari_fet.batch.ledger import Ledger, open_ledger
+from napari_fet.batch.plan import Batch, Row, plan
+from napari_fet.batch.recipe import read_recipe
+from napari_fet.batch.report import write_reports
+from napari_fet.batch.scheduling import Workers, start_workers
+from napari_fet.batch.settings import RunSettings
+from napari_fet.batch.tasks import Found, Made
+from napari_fet.errors import OutputError
+from napari_fet.io.files import StrPath
+from napari_fet.landmarks.model import predictor_path
+
+Progress = Callable[[int, int], None]
+T = TypeVar("T")
+
+_TASK_BYTES, _TASK_ROWS = 64 * 10**6, 12  # of decoded results; they wait in memory to be written
+_TARGETS_A_WORKER = 16  # found at a time, so that they are still decoded when their rows come
+
+
+def plan_batch(recipe: StrPath) -> Batch:
+    """List a recipe's rows, and which of them are done. Nothing is decoded or written."""
+    checked = read_recipe(recipe)
+    with open_ledger(checked.ledger, create=False) as ledger:
+        return plan(checked, ledger)
+
+
+def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any) -> Batch:
+    """Make those of a recipe's results that are missing or out of date, its table and its sheet.
+
+    Parameters
+    ----------
+    recipe
+        The TOML file.
+    progress
+        Called with (done, total). If it raises, the run ends, and the next finishes the rest.
+    **settings
+        `workers` or `scheduler`; see `RunSettings`.
+
+    Returns
+    -------
+    Every row. A bad picture raises nothing: its rows are in `failed`.
+    """
+    chosen, checked = RunSettings.from_mapping(settings), read_recipe(recipe)
+    if not checked.ledger.exists():
+        plan_batch(recipe)  # a refusal leaves no folder behind
+    with open_ledger(checked.ledger, create=True) as ledger:
+        batch = plan(checked, ledger)
+        ledger.remove_partial()
+        if waiting := batch.waiting:
+            if not chosen.scheduler and not all(p.stored for r in waiting for p in r.pictures):
+                predictor_path(checked.steps.detection.predictor)  # one download, or one refusal
+            pictures = len(waiting) * (film.frames if (film := checked.steps.animation) else 1)
+            try:
+                with start_workers(chosen, pictures) as workers:
+                    _Run(batch, ledger, workers, progress).finish()
+            finally:
+                tasks.recent.clear()
+        write_reports(batch, ledger)
+    return batch
+
+
+class _Run:
+    """Orders the work so that a worker has few pictures to hold, however many there are.
+
+    The sources go in groups that fit in half its cache, and the targets pass by each group.
+    """
+
+    def __init__(
+        self, batch: Batch, ledger: Ledger, workers: Workers, progress: Progress | None
+    ) -> None:
+        self._recipe, self._ledger, self._workers = batch.recipe, ledger, workers
+        self._rows, self._progress, self._done = batch.waiting, progress, 0
+        self._found: dict[str, Found] = {}
+        self._problems: dict[Picture, str] = {}
+
+    def finish(self) -> None:
+        by_source = _grouped(self._rows, lambda row: row.source)
+        self._find(picture for rows in by_source for picture in rows[0].pictures[:-1])
+        for group in self._fitting(by_source):
+            by_target = _grouped(group, lambda row: row.target)
+            for wave in _pieces(by_target, _TARGETS_A_WORKER * self._workers.count):
+                self._find(rows[0].target for rows in wave)
+                self._make([self._usable(rows) for rows in wave])
+
+    def _fitting(self, by_source: list[list[Row]]) -> Iterator[list[Row]]:
+        group: list[Row] = []
+        sizes: dict[str, int] = {}
+        for rows in by_source:
+            keys = (picture.key for picture in rows[0].pictures[:-1])
+            own = {key: self._found[key].size for key in keys if key in self._found}
+            if group and sum((sizes | own).values()) > tasks.CACHE_BYTES / 2:
+                yield group
+                group, sizes = [], {}
+            group += rows
+            sizes |= own
+        yield group
+
+    def _find(self, pictures: Iterable[Picture]) -> None:
+        new = []
+        for picture in dict.fromkeys(pictures):
+            if picture.key in self._found or picture in self._problems:
+                continue
+            if kept := self._ledger.face(picture.key):
+                self._found[picture.key] = Found(*json.loads(kept[0]))
+            else:
+                new.append(picture)
+
+        def receive(number: int, result: Any) -> None:
+            picture = new[number]
+            if isinstance(result, tuple):
+                self._found[picture.key] = result[0]
+                self._ledger.keep_face(picture.key, json.dumps(result[0]), result[1])
+            else:
+                self._problems[picture] = str(result)
+            self._advance(0)
+
+        self._advance(0)
+        detection = self._recipe.steps.detection
+        self._workers.run([partial(tasks.find, picture, detection) for picture in new], receive)
+
+    def _usable(self, rows: list[Row]) -> list[Row]:
+        for row in rows:
+            if bad := [picture for picture in row.pictures if picture in self._problems]:
+                row.fail(self._problems[bad[0]])
+                self._advance(1)
+        return [row for row in rows if row.status == "waiting"]
+
+    def _make(self, by_target: list[list[Row]]) -> None:
+        steps, suffix = self._recipe.steps, self._recipe.output.suffix
+        even_share = sum(map(len, by_target)) // (4 * self._workers.count)
+        most = 1 if steps.animation else min(even_share, _TASK_ROWS)
+        blocks: list[list[Row]] = []
+        for rows in filter(None, by_target):
+            fitting = _TASK_BYTES // self._found[rows[0].target.key].size
+            blocks += _pieces(rows, max(min(most, fitting), 1))
+
+        def task(rows: list[Row]) -> Callable[[], Any]:
+            found = {each.key: self._found[each.key] for row in rows for each in row.pictures}
+            return partial(tasks.make, rows, found, steps, suffix)
+
+        def receive(number: int, results: Any) -> None:
+            for place, row in enumerate(blocks[number]):
+                self._write(row, results[place] if isinstance(results, list) else str(results))
+                self._advance(1)
+
+        self._workers.run([task(rows) for rows in blocks], receive)
+
+    def _write(self, row: Row, made: Made | str) -> None:
+        if isinstance(made, str):
+            return row.fail(made)
+        try:
+            row.finish(
+                self._ledger.write(row.name, made.content, row.key, made.facts, made.thumbnail)
+            )
+        except OutputError as error:
+            row.fail(str(error))
+
+    def _advance(self, rows: int) -> None:
+        self._done += rows
+        if self._progress:
+            self._progress(self._done, len(self._rows))
+
+
+def _grouped(rows: list[Row], key: Callable[[Row], object]) -> list[list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return list(groups.values())
+
+
+def _pieces(items: list[T], size: int) -> list[list[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

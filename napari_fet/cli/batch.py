@@ -1,0 +1,70 @@
+"""`napari-fet batch`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from napari_fet.batch.settings import RunSettings
+from napari_fet.cli.options import PATH, settings_options
+
+if TYPE_CHECKING:
+    from napari_fet.batch.plan import Batch
+
+_SHOWN_REASONS = 20
+_ACTIONS = {"waiting": "make", "done": "keep", "failed": "fail"}
+
+
+@click.command()
+@click.argument("recipe", type=PATH)
+@click.option("--dry-run", is_flag=True, help="List the work, and write nothing.")
+@settings_options(RunSettings)
+def batch(recipe: Path, dry_run: bool, **settings: Any) -> None:
+    """Make a whole study from a TOML recipe.
+
+    Running again makes only what is missing or out of date. The exit status is 1 if any result
+    failed.
+    """
+    from tqdm import tqdm
+
+    from napari_fet.batch.running import plan_batch, run_batch
+
+    if dry_run:
+        result = plan_batch(recipe)
+        _list(result)
+    else:
+        with tqdm(unit=" results", disable=None, leave=False) as bar:
+
+            def progress(done: int, total: int) -> None:
+                bar.total = total
+                bar.update(done - bar.n)
+
+            result = run_batch(recipe, progress, **settings)
+    _explain_failures(result)
+    click.echo(result.summary())
+    if not dry_run:
+        click.echo(f"Table: {result.recipe.table}\nContact sheet: {result.recipe.sheet}")
+    if result.failed:
+        raise click.exceptions.Exit(1)
+
+
+def _list(planned: "Batch") -> None:
+    from functools import cache, partial
+
+    from napari_fet.batch.recipe import relative_name
+
+    name = cache(partial(relative_name, folder=planned.recipe.path.parent))
+    folder = Path(name(planned.recipe.output.folder))
+    for row in planned.rows:
+        inputs = ", ".join(name(picture.path) for picture in row.pictures)
+        line = f"{_ACTIONS[row.status]}  {(folder / row.name).as_posix()}  from {inputs}"
+        click.echo(click.format_filename(line))
+
+
+def _explain_failures(result: "Batch") -> None:
+    reasons = Counter(row.error for row in result.failed)
+    for reason, count in reasons.most_common(_SHOWN_REASONS):
+        click.echo(click.format_filename(f"{count} failed: {reason}"), err=True)
+    if len(reasons) > _SHOWN_REASONS:
+        click.echo(f"{len(reasons) - _SHOWN_REASONS} other reasons are not shown.", err=True)
