@@ -39,7 +39,7 @@ def mouse(widget, action, layer, position):
     """Send one mouse event, `hover`, `press`, `drag` or `release`, at a position in a layer."""
     viewer, canvas = widget.viewer, canvas_of(widget)
     world = np.array(layer.data_to_world(position))[-2:]
-    row, column = (world - viewer.camera.center[-2:]) * viewer.camera.zoom
+    row, column = (world - viewer.scene.camera.center[-2:]) * viewer.scene.camera.zoom
     at = QPointF(column + canvas.width() / 2, row + canvas.height() / 2)
     kind, button, held = {
         "hover": (QEvent.Type.MouseMove, NO_BUTTON, NO_BUTTON),

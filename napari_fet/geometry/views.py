@@ -5,14 +5,33 @@ from typing import Any, Literal
 
 import numpy as np
 
-from napari_fet import scheme
+from napari_fet import pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import face_width
 from napari_fet.geometry.warp import Triangles
 from napari_fet.geometry.window import Window
+from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
 
 Kind = Literal["picture", "signed", "share", "flag", "points", "lines", "arrows"]
+
+# Colour maps as RGBA stops. A signed plane is faint at 0, so that the face shows through it.
+COLOURS = {
+    "signed": [
+        [0, 0.15, 0.7, 1],
+        [0.25, 0.55, 1, 0.9],
+        [1, 1, 1, 0.65],
+        [1, 0.45, 0.25, 0.9],
+        [0.65, 0, 0.1, 1],
+    ],
+    "share": [
+        [0.1, 0, 0.25, 0.7],
+        [0.15, 0.45, 0.55, 0.7],
+        [0.35, 0.8, 0.4, 0.7],
+        [1, 0.9, 0.1, 0.7],
+    ],
+    "flag": [[1, 0, 0.8, 0], [1, 0, 0.8, 1]],
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +61,18 @@ class View:
     def is_image(self) -> bool:
         return self.kind not in ("points", "lines", "arrows")
 
+    @property
+    def colour_limits(self) -> tuple[float, float]:
+        is_at_hand = isinstance(self.data, np.ndarray) and self.data.ndim <= 3
+        if self.limits:
+            return self.limits
+        if self.kind == "signed":
+            peak = typical_peak(self.data) if is_at_hand else 1
+            return -peak, peak
+        if self.kind != "picture":
+            return 0, 1
+        return 0, pixels.white_level(self.data if is_at_hand else np.zeros((1, 1), self.data.dtype))
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:
@@ -50,6 +81,9 @@ class Panel:
     caption: str
     frame: Window
     views: tuple[View, ...]
+
+    def plus(self, *views: View) -> "Panel":
+        return Panel(self.caption, self.frame, self.views + views)
 
 
 def portrait_frame(face: Face) -> Window:
@@ -67,6 +101,19 @@ def portrait_frame(face: Face) -> Window:
 def picture_view(name: str, image: Any, frame: Window) -> View:
     """The part of a whole picture that a panel shows."""
     return View(name, image[frame.slices], "picture", frame)
+
+
+def typical_peak(values: Plane) -> float:
+    """A magnitude that all but a few of `values` stay under; a good limit for a colour map."""
+    sample = np.abs(values.ravel()[:: max(1, values.size // 20_000) | 1])
+    return float(np.percentile(sample, 99.7)) or float(np.abs(values).max()) or 1.0
+
+
+def signed_view(name: str, plane: Plane, window: Window | None, like: Plane | None = None) -> View:
+    """A view whose colour map is centred on 0, and scaled to `like` or else to itself."""
+    # The scale moves in steps, so that the colours hold still while a point is dragged.
+    peak = 1.5 ** round(np.log(typical_peak(plane if like is None else like)) / np.log(1.5))
+    return View(name, plane, "signed", window, (-peak, peak))
 
 
 def mesh_lines(points: Points, triangles: Triangles) -> Points:

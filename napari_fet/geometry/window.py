@@ -64,6 +64,11 @@ class Window:
         """Positions in the picture as positions on this grid."""
         return (points - self.origin) / self.step
 
+    def cell_at(self, position: Points) -> tuple[int, int] | None:
+        """The cell that holds a position in the picture, if any does."""
+        row, column = map(round, self.local(position).tolist())
+        return (row, column) if 0 <= row < self.rows and 0 <= column < self.columns else None
+
     def resampled(self, step: float) -> "Window":
         """The same area with cells of another size."""
         rows, columns = (math.ceil(cells * self.step / step) for cells in self.shape)

@@ -1,6 +1,7 @@
 """Labelled panels side by side, each scaled to one size."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
@@ -77,8 +78,8 @@ class Board(QObject):
         self._steps = self._update(columns)
         self._step()
 
-    def leave(self) -> None:
-        """Hide the panels, and show again what they hid."""
+    def leave(self, zoom_to: Layer | None = None) -> None:
+        """Hide the panels, show again what they hid, and perhaps fill the canvas with a layer."""
         self._steps = self._layout = None
         guests = self._every_guest()
         own = self._wanted - {layer for guest in guests for layer in guest.layers}
@@ -89,14 +90,25 @@ class Board(QObject):
         for layer in self._hidden:
             layer.visible = True
         self._hidden = []
+        if zoom_to is not None:
+            low, high = zoom_to.extent.world[:, -2:]
+            self._look_at((low + high) / 2, high - low + 1)
+
+    @contextmanager
+    def guests_at_home(self) -> Iterator[None]:
+        """Put the guests back over their own pictures for a moment, to see where those are."""
+        self._send_home(self._every_guest())
+        yield
+        for index, guests in self._guests.items():
+            for guest in guests:
+                guest.place(self.placements[index])
 
     def locate(self, position: Sequence[float]) -> tuple[int, Any] | None:
         """The number of the panel under a world position, and the position in its picture."""
         for index, (panel, placement) in enumerate(zip(self.panels, self.placements, strict=False)):
             if panel:
                 point = np.linalg.solve(placement, [*position[-2:], 1])[:2]
-                cell = panel.frame.local(point)
-                if (cell > -0.5).all() and (cell < np.array(panel.frame.shape) - 0.5).all():
+                if panel.frame.cell_at(point):
                     return index, point
         return None
 
@@ -182,8 +194,12 @@ class Board(QObject):
     def fit_camera(self, columns: int) -> None:
         grid = np.array([-(-len(self.panels) // columns), min(columns, len(self.panels))])
         size = grid * _PITCH
-        self.viewer.camera.center = tuple(size / 2 - (_PITCH - _CELL) * [0.85, 0.5])
-        self.viewer.camera.zoom = 0.98 * float(np.min(np.array(self.viewer.canvas.size) / size))
+        self._look_at(size / 2 - (_PITCH - _CELL) * [1, 0.5], size)
+
+    def _look_at(self, centre: Any, size: Any) -> None:
+        camera = self.viewer.scene.camera
+        camera.center = tuple(centre)
+        camera.zoom = 0.98 * float(np.min(np.array(self.viewer.canvas.size) / size))
 
     def _caption(self, columns: int) -> None:
         shown = [(index, panel) for index, panel in enumerate(self.panels) if panel]
@@ -197,13 +213,13 @@ class Board(QObject):
             active = self.viewer.layers.selection.active
             self.viewer.layers.insert(0, layer)
             self.viewer.layers.selection.active = active
+        self._want(layer)  # first, as napari keeps a hidden layer's old point numbers
         if layer.metadata.get("captions") != captions or not np.array_equal(layer.data, spots):
             layer.metadata["captions"] = captions
             layer.data = spots
             colour = "black" if self.viewer.theme == "light" else "white"
             layer.text = {"string": captions, "size": 10, "color": colour}
             layer.selected_data, layer.editable = set(), False
-        self._want(layer)
 
     def _visibility_changed(self, event: Any) -> None:
         layer = event.source

@@ -1,6 +1,7 @@
 """Controls: forms made from a settings class, and a choice among the viewer's layers."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from napari.layers import Image, Layer
@@ -58,6 +59,30 @@ def _narrow(box: QComboBox, options: Iterable[str] = ()) -> QComboBox:
     box.setMinimumContentsLength(8)
     box.addItems(list(options))
     return box
+
+
+class Picker(QWidget):
+    """Buttons of which one is down; `options` gives each its tooltip."""
+
+    picked = Signal()
+
+    def __init__(self, options: Mapping[str, str], first: str, columns: int = 4) -> None:
+        super().__init__()
+        self.current, self._buttons = first, {}
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        for index, (option, tip) in enumerate(options.items()):
+            control = self._buttons[option] = button(option, partial(self.pick, option), tip)
+            control.setCheckable(True)
+            control.setAutoExclusive(True)
+            control.setChecked(option == first)
+            layout.addWidget(control, *divmod(index, columns))
+
+    def pick(self, option: str) -> None:
+        self._buttons[option].setChecked(True)
+        self.current = option
+        self.picked.emit()
 
 
 class SettingsForm(QWidget):

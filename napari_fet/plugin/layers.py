@@ -8,33 +8,15 @@ from napari.layers import Image, Layer, Points, Vectors
 from napari.utils import Colormap
 from numpy.typing import NDArray
 
-from napari_fet import pixels
-from napari_fet.geometry.views import View
+from napari_fet.geometry.views import COLOURS, View
 from napari_fet.geometry.window import Window
-from napari_fet.static.bands import typical_peak
 
 Placement = NDArray[np.float64]
 """A 3 x 3 matrix from a picture's (row, column, 1) to the viewer's world."""
 
 _OURS = "napari-fet"
-# Zero is clear, so that the face shows through a band.
-_DIVERGING = Colormap(
-    [
-        [0.05, 0.2, 0.75, 1],
-        [0.3, 0.6, 1, 0.85],
-        [1, 1, 1, 0.55],
-        [1, 0.5, 0.3, 0.85],
-        [0.7, 0, 0.1, 1],
-    ],
-    name="napari-fet signed",
-)
-_FLAG = Colormap([[1, 0, 0.8, 0], [1, 0, 0.8, 1]], name="napari-fet flag")
-_IMAGE_STYLES: dict[str, dict[str, Any]] = {
-    "picture": {},
-    "signed": {"colormap": _DIVERGING},
-    "share": {"colormap": "viridis", "opacity": 0.8},
-    "flag": {"colormap": _FLAG},
-}
+_COLOURMAPS = {kind: Colormap(stops, name=f"napari-fet {kind}") for kind, stops in COLOURS.items()}
+_THINNESS = {"lines": 330, "arrows": 130}
 
 
 def mark_ours(layer: Layer) -> Layer:
@@ -159,9 +141,9 @@ def _new_layer(view: View, data: Any) -> Layer:
             data,
             name=view.name,
             rgb=_is_rgb(view, data),
-            contrast_limits=_limits(view),
+            contrast_limits=view.colour_limits,
             interpolation2d="linear" if view.kind == "picture" else "nearest",
-            **_IMAGE_STYLES[view.kind],
+            colormap=_COLOURMAPS.get(view.kind, "gray"),
         )
     if view.kind == "points":
         layer = Points(data, name=view.name, face_color=view.colour, border_width=0)
@@ -171,21 +153,9 @@ def _new_layer(view: View, data: Any) -> Layer:
     return Vectors(data, name=view.name, edge_color=view.colour, vector_style=style, opacity=0.9)
 
 
-def _limits(view: View) -> tuple[float, float]:
-    if view.limits:
-        return view.limits
-    if view.kind == "signed" and isinstance(view.data, np.ndarray):
-        return -typical_peak(view.data), typical_peak(view.data)
-    if view.kind != "picture":
-        return (-1 if view.kind == "signed" else 0), 1
-    if isinstance(view.data, np.ndarray) and view.data.ndim <= 3:
-        return 0, pixels.white_level(view.data)
-    return 0, pixels.white_level(np.zeros((1, 1), view.data.dtype))
-
-
 def _style(layer: Layer, view: View) -> None:
     if view.is_image:
-        layer.contrast_limits_range = layer.contrast_limits = _limits(view)
+        layer.contrast_limits_range = layer.contrast_limits = view.colour_limits
     elif len(view.data):
         # Marks are sized by the face that they cover, in steps so that a drag changes nothing.
         extent = float(np.ptp(view.data[..., -1])) if view.limits is None else view.limits[1]
@@ -194,6 +164,3 @@ def _style(layer: Layer, view: View) -> None:
             layer.size = size / 50
         elif view.kind != "points" and layer.edge_width != size / _THINNESS[view.kind]:
             layer.edge_width = size / _THINNESS[view.kind]
-
-
-_THINNESS = {"lines": 330, "arrows": 130}

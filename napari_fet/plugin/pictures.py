@@ -12,7 +12,8 @@ from napari.layers import Layer
 
 from napari_fet import pixels
 from napari_fet.errors import InputError, naming
-from napari_fet.io.pictures import SUFFIXES, read_picture
+from napari_fet.io.files import StrPath
+from napari_fet.io.pictures import SUFFIXES, Picture, read_picture
 from napari_fet.pixels import Image
 from napari_fet.plugin.layers import Placement
 
@@ -104,3 +105,17 @@ def require(layer: Layer | None, role: str) -> Layer:
     if layer is None:
         raise InputError(f"Choose a layer for the {role}. File > Open Sample has examples.")
     return layer
+
+
+def layer_for(viewer: Viewer, path: StrPath, picture: Picture) -> ImageLayer:
+    """The layer that shows a picture file, added if there is none."""
+    path = Path(path)
+    for layer in viewer.layers:
+        if isinstance(layer, ImageLayer) and layer.metadata.get(PATH) == path:
+            if np.array_equal(layer.data, picture.image):
+                return layer
+    metadata = {PATH: path, PROFILE: picture.profile}
+    rgb, limits = pixels.is_colour(picture.image), (0, pixels.white_level(picture.image))
+    return viewer.add_image(
+        picture.image, name=path.stem, rgb=rgb, contrast_limits=limits, metadata=metadata
+    )

@@ -40,8 +40,9 @@ class Activity(QWidget):
 
     _on_main_thread = Signal(object)
 
-    def __init__(self) -> None:
+    def __init__(self, patient: bool = True) -> None:
         super().__init__()
+        self._patience = _PATIENCE * patient
         self.status, self.bar, self.cancel_button = (
             plain_label(),
             QProgressBar(),
@@ -124,7 +125,7 @@ class Activity(QWidget):
                 self._timer.start()
                 self._deliver(future, then)
 
-        if wait([future], _PATIENCE).done:
+        if wait([future], self._patience).done:
             finish()
         else:
             future.add_done_callback(lambda _: self._post(finish))

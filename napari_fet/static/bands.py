@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pywt
 
+from napari_fet.geometry.views import typical_peak
 from napari_fet.pixels import Plane
 from napari_fet.settings import refuse_unknown
 
@@ -72,12 +73,6 @@ class Transform:
 def as_plane(band: Plane) -> Plane:
     """One value a cell: the mean of a colour band's channels."""
     return band if band.ndim == 2 else band @ np.full(band.shape[2], 1 / band.shape[2], np.float32)
-
-
-def typical_peak(values: Plane) -> float:
-    """A magnitude that all but a few of `values` stay under; a good limit for a colour map."""
-    sample = np.abs(values.ravel()[:: max(1, values.size // 20_000) | 1])
-    return float(np.percentile(sample, 99.7)) or float(np.abs(values).max()) or 1.0
 
 
 def energies(bands: Bands) -> dict[str, float]:

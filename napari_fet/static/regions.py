@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from napari_fet import scheme
+from napari_fet import pixels, scheme
 from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.geometry import masks
 from napari_fet.geometry.alignment import face_width
 from napari_fet.geometry.window import Window
-from napari_fet.pixels import Plane
+from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
 from napari_fet.static.settings import REGIONS, TransferSettings
 
@@ -65,3 +65,12 @@ def painted_shares(soft: Plane, window: Window, landmarks: Points) -> NDArray[np
     """The painted mask's value under each landmark."""
     cells = np.rint(window.local(landmarks)).astype(int).clip(0, np.array(window.shape) - 1)
     return soft[cells[:, 0], cells[:, 1]]
+
+
+def painted_in(picture: Image) -> NDArray[np.bool_]:
+    """Where a mask's picture is neither black nor clear, allowing for JPEG's noise."""
+    grey = pixels.to_grey(picture)
+    painted = grey > 0.1 * grey.max()
+    if pixels.has_alpha(picture) and (alpha := picture[..., -1]).min() < alpha.max():
+        return (alpha > alpha.max() / 2) & (painted | ~painted.any())
+    return painted

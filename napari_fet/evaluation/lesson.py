@@ -1,0 +1,86 @@
+"""Everything that the transfer widget can show: the stages, and the views that compare."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from numpy.typing import ArrayLike
+
+from napari_fet.evaluation.comparison import compare_methods, compare_sources
+from napari_fet.face import Face
+from napari_fet.geometry.views import Panel
+from napari_fet.static import stages
+from napari_fet.static.aligned import ROLES
+from napari_fet.static.diagnostics import diagnose
+from napari_fet.static.settings import TransferSettings
+from napari_fet.static.transfer import Transfer, transfer_with
+
+VIEWS = stages.STAGES | {
+    "in place": "The whole result, lying over the target's own layer.",
+    "checks": "Faults are marked on the picture that has them.",
+    "methods": "Tone change is how far the skin's colour moved (CIELAB). Detail carried is the "
+    "share of the source's shading that arrived.",
+    "sources": "One target under each source that has been transferred here, or whose two "
+    "layers are named alike.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What to compute and which view of it to show. `frames` are reused if there are any."""
+
+    faces: tuple[Face, Face, Face]
+    settings: TransferSettings
+    limit: ArrayLike | None = None
+    view: str = "result"
+    band: str = ""
+    frames: stages.Frames | None = None
+    recognizer: str = ""
+    sources: Mapping[str, tuple[Face, Face]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """A view's panels, with the role whose picture each is in: an input's, `result`, or none."""
+
+    transfer: Transfer
+    frames: stages.Frames
+    panels: list[Panel | None]
+    roles: list[str]
+    columns: int
+    sentence: str
+
+
+def show(request: Request) -> Shown:
+    transfer = transfer_with(*request.faces, request.settings, request.limit)
+    frames, view = request.frames or stages.frames_of(transfer), request.view
+    stage = view if view in stages.STAGES else "result"
+    panels: list[Panel | None] = [*stages.stage_panels(transfer, stage, request.band, frames)]
+    roles, sentence = [*ROLES, "result", "result", "result", "result"], VIEWS[view]
+    columns = 2 if len(panels) == 4 else 4
+    if view in stages.BAND_STAGES and transfer.blend is None:
+        sentence = "The warp method stops at the warp: it has no bands, weights or blend."
+    elif view == "checks":
+        findings = diagnose(transfer)
+        for finding in findings:
+            index = roles.index(finding.role)
+            panels[index] = (panel := panels[index]) and panel.plus(finding.view)
+        sentence = "\n\n".join(finding.sentence for finding in findings) or _ALL_WELL
+    elif view == "methods":
+        compared = compare_methods(
+            request.faces, request.settings, request.limit, request.recognizer, frames["target"]
+        )
+        panels = [*panels[:3], None, None, *(each.panel for each in compared)]
+        roles, columns = list(ROLES), 5
+    elif view == "sources":
+        above, below = compare_sources(
+            request.sources, request.faces[2], request.settings, request.limit
+        )
+        panels = [None, *above, panels[2], *below]
+        roles, columns = [""] * (len(above) + 1) + ["target"], len(above) + 1
+    return Shown(transfer, frames, panels, roles, columns, sentence)
+
+
+_ALL_WELL = (
+    "Nothing is wrong: no triangle is turned over or badly stretched, no weight or pixel is out "
+    "of range, no head is turned too far, and the neutral pictures look neutral."
+)

@@ -1,0 +1,92 @@
+"""Scores of one transfer that need no photograph of the target's real expression."""
+
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_fet import pixels
+from napari_fet.errors import ModelError
+from napari_fet.face import Face
+from napari_fet.geometry import masks
+from napari_fet.geometry.warp import shrink
+from napari_fet.geometry.window import Window
+from napari_fet.io.files import check_input
+from napari_fet.pixels import Image, Plane
+from napari_fet.static.skin import skin_mask
+from napari_fet.static.transfer import Transfer
+
+TONE, DETAIL, LEAK = "tone change", "detail carried", "identity leak"
+_CELLS = 96  # across the face
+
+
+def score_transfer(transfer: Transfer, recognizer: str = "") -> dict[str, float]:
+    """Compare the result with the warped target, on the skin.
+
+    `tone change` is the CIELAB distance between their mean colours. `detail carried` is the share
+    of the source's change in shading, from creases to cheeks, that arrived. With dlib's
+    recognition model, `identity leak` is how much nearer to the source the target has come.
+    """
+    aligned = transfer.aligned
+    window = aligned.face_window.resampled(aligned.width / _CELLS)
+    skin = skin_mask(aligned, window)
+    result = pixels.colour_channels(transfer.image)[aligned.window.slices]
+    before, after = (_on_grid(each, transfer, window) for each in (transfer.warped_target, result))
+    tones = [
+        cv2.mean(cv2.cvtColor(each, cv2.COLOR_RGB2Lab), np.uint8(skin > 0.5))
+        for each in (before, after)
+    ]
+    neutral, expression = (
+        aligned.unit(role, window, grey=True) for role in ("neutral", "expression")
+    )
+    wanted, arrived = (
+        _shading(neutral, expression, skin),
+        _shading(*map(pixels.to_grey, (before, after)), skin),
+    )
+    scores = {
+        TONE: float(np.linalg.norm(np.subtract(*tones))),
+        DETAIL: float((arrived * wanted).sum() / max(np.square(wanted).sum(), 1e-6)),
+    }
+    if recognizer:
+        faces = aligned.faces["expression"], aligned.faces["target"], transfer.face
+        source, start, end = (_identity(face, recognizer) for face in faces)
+        scores[LEAK] = float(np.linalg.norm(start - source) - np.linalg.norm(end - source))
+    return scores
+
+
+def _on_grid(patch: Image, transfer: Transfer, window: Window) -> Plane:
+    small, cells = shrink(pixels.for_opencv(patch), transfer.aligned.window, window.step)
+    unit = pixels.to_unit(pixels.to_rgb(small), transfer.aligned.white)
+    return masks.regrid(unit, cells, window)
+
+
+def _shading(before: Plane, after: Plane, skin: Plane) -> Plane:
+    """The change in log luminance, without what is broader than a cheek."""
+    change = np.log((np.maximum(after, 0) + 0.02) / (np.maximum(before, 0) + 0.02))
+    return (change - masks.blur(change * skin, 4) / (masks.blur(skin, 4) + 1e-4)) * skin
+
+
+@lru_cache(maxsize=1)
+def _recognizer(path: str) -> Any:
+    import dlib
+
+    try:
+        return dlib.face_recognition_model_v1(str(check_input(path)))
+    except RuntimeError as error:
+        raise ModelError(
+            f"{path}: this is not dlib's recognition model. "
+            "Choose dlib_face_recognition_resnet_model_v1.dat."
+        ) from error
+
+
+def _identity(face: Face, recognizer: str) -> NDArray[np.float64]:
+    import dlib
+
+    crop = Window.around(face.landmarks, np.ptp(face.landmarks) / 2, face.image.shape)
+    image = pixels.to_uint8(pixels.to_rgb(face.image[crop.slices]), pixels.white_level(face.image))
+    points = [dlib.point(round(column), round(row)) for row, column in crop.local(face.landmarks)]
+    shape = dlib.full_object_detection(dlib.rectangle(0, 0, crop.columns, crop.rows), points)
+    model = _recognizer(recognizer)
+    return np.array(model.compute_face_descriptor(np.ascontiguousarray(image), shape))

@@ -1,0 +1,316 @@
+"""Transfer expression: three layers in, and every stage of the transfer out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Image, Labels, Layer
+from qtpy.QtCore import QSignalBlocker
+
+from napari_fet.evaluation.lesson import VIEWS, Request, Shown, show
+from napari_fet.evaluation.settings import ScoreSettings
+from napari_fet.face import Face
+from napari_fet.geometry.views import View
+from napari_fet.io.files import StrPath
+from napari_fet.io.pictures import read_picture
+from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.plugin import pictures
+from napari_fet.plugin.board import Guest
+from napari_fet.plugin.forms import Picker, SettingsForm, button, choice, form, row
+from napari_fet.plugin.landmark_layer import LandmarkLayer, with_landmarks
+from napari_fet.plugin.layers import ViewLayers, is_ours
+from napari_fet.plugin.transfer_inputs import guess_three, source_pairs
+from napari_fet.plugin.transfer_limit import Limit, new_limit
+from napari_fet.plugin.widgets.base import FetWidget
+from napari_fet.plugin.widgets.transfer_pin import Pin
+from napari_fet.plugin.widgets.transfer_probe import ProbeReadout
+from napari_fet.plugin.widgets.transfer_saving import Saving
+from napari_fet.plugin.widgets.wavelet_panel import WaveletPanel
+from napari_fet.plugin.work import plain_label
+from napari_fet.static import stages
+from napari_fet.static.aligned import ROLES
+from napari_fet.static.settings import TransferSettings
+from napari_fet.static.transfer import Transfer
+
+
+class TransferWidget(FetWidget):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer)
+        self.shown: Shown | None = None
+        self.landmarks: list[LandmarkLayer] = []
+        self.whole = ViewLayers(self.viewer)
+        self._request: Request | None = None
+        self._sources: dict[tuple[Layer, Layer], list[LandmarkLayer]] = {}
+        self._followed: set[Any] = set()
+        self._limit: Limit | None = None
+        self._view_of_layer: dict[str, str] = {}
+
+        self.inputs = {
+            role: self.layer_choice(guess=lambda layers, at=index: guess_three(layers)[at])
+            for index, role in enumerate(ROLES)
+        }
+        self.basics = SettingsForm(TransferSettings, ["method", "strength"])
+        self.picker, self.sentence, self.band = Picker(VIEWS, "result"), plain_label(), choice()
+        self._band_row = form({"Band": self.band})
+        self._band_row.hide()
+        self.probe, self.pin = ProbeReadout(self.board), Pin()
+        self.parts = SettingsForm(TransferSettings, ["regions", "side", "mouth", "shape"])
+        self.limit = self.layer_choice(Labels, guess=lambda _: None, none="none")
+        self.wavelets = WaveletPanel()
+        self.detection, self.scoring = SettingsForm(DetectionSettings), SettingsForm(ScoreSettings)
+        self.saving = Saving(self)
+
+        self.add(form({stages.TITLES[role]: control for role, control in self.inputs.items()}))
+        self.add(self.basics, button("Transfer", self.run), self.picker, self._band_row)
+        self.add(self.sentence, row(self.pin, self.probe.switch), self.probe)
+        paint = button("Paint a limit", self._paint_limit, "Only what you paint may change")
+        self.add_section("Regions", self.parts, form({"Limit": self.limit}), paint)
+        self.wavelet_section = self.add_section("Wavelets", self.wavelets)
+        self.add_section("Models", self.detection, self.scoring)
+        self.add_section("Save and export", self.saving)
+
+        for control in (self.basics, self.parts, self.wavelets, self.scoring, self.pin):
+            control.changed.connect(self.redraw)
+        for signal in (*(each.chosen for each in self.inputs.values()), self.detection.changed):
+            signal.connect(self._inputs_changed)
+        self.band.currentTextChanged.connect(self.redraw)
+        self.limit.chosen.connect(self.redraw)
+        self.probe.switch.toggled.connect(self.redraw)
+        self.picker.picked.connect(self._view_picked)
+        self.board.revealed.connect(lambda name: self.picker.pick(self._view_of_layer[name]))
+        self.listen_to_mouse(self.viewer.mouse_move_callbacks, self.probe.hovered)
+        self.listen(self.viewer.dims.events.current_step, self._picture_changed)
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self.wavelets.busy
+
+    @property
+    def result(self) -> Transfer | None:
+        return self.shown.transfer if self.shown else None
+
+    def settings(self) -> TransferSettings:
+        return TransferSettings(
+            **self.basics.values(), **self.parts.values(), **self.wavelets.values()
+        )
+
+    def set_settings(self, values: dict[str, Any]) -> None:
+        for control in (self.basics, self.parts, self.wavelets, self.detection):
+            control.set_values(values)
+
+    def run(self) -> None:
+        """Find the three faces, transfer, and from then on follow every change."""
+        with self.refusals():
+            images = [
+                pictures.require(self.inputs[r].layer, stages.TITLES[r].lower()) for r in ROLES
+            ]
+            pairs = [(images[0], images[1])]
+            if self.picker.current == "sources":
+                offered = [e for e in self.viewer.layers if isinstance(e, Image) and not is_ours(e)]
+                pairs += source_pairs(offered)
+            wanted = [images[2], *(image for pair in pairs for image in pair)]
+
+            def found(landmarks: list[LandmarkLayer]) -> None:
+                self._sources |= {
+                    pair: landmarks[2 * n + 1 : 2 * n + 3] for n, pair in enumerate(pairs)
+                }
+                self._start([*landmarks[1:3], landmarks[0]])
+
+            with_landmarks(self.viewer, self.activity, wanted, found, **self.detection.values())
+
+    def open_files(
+        self,
+        neutral: StrPath,
+        expression: StrPath,
+        target: StrPath,
+        settings: TransferSettings,
+        detection: DetectionSettings,
+    ) -> None:
+        """Open three picture files, unless they are open, and show their transfer."""
+        paths = neutral, expression, target
+
+        def opened(read: list[Any]) -> None:
+            self.landmarks = []
+            for control, path, picture in zip(self.inputs.values(), paths, read, strict=True):
+                control.choose(pictures.layer_for(self.viewer, path, picture))
+            self.set_settings(settings.as_mapping() | detection.as_mapping())
+            self.run()
+
+        self.activity.run("Opening…", lambda _: list(map(read_picture, paths)), opened)
+
+    def redraw(self) -> None:
+        if not self.landmarks:
+            return
+        with self.refusals():
+            neutral, expression, target = (each.face() for each in self.landmarks)
+            faces, last = (neutral, expression, target), self._request
+            is_same = last and all(map(_same_place, faces, last.faces))
+            is_same = is_same and last and last.settings.shape == self.parts.values()["shape"]
+            request = self._request = Request(
+                faces,
+                self.settings(),
+                self._painted(),
+                self.picker.current,
+                self.band.currentText(),
+                last.frames if last and is_same else None,
+                self.scoring.values()["recognizer"],
+                self._source_faces() if self.picker.current == "sources" else {},
+            )
+            self.activity.redraw(lambda: show(request), lambda shown: self._show(request, shown))
+
+    def _start(self, landmarks: list[LandmarkLayer]) -> None:
+        self.landmarks, self._request = landmarks, None
+        for control, each in zip(self.inputs.values(), landmarks, strict=True):
+            control.choose(each.snapshot.layer)
+            self._follow(each, self.redraw, each.changed)
+            self._follow(
+                each.snapshot.layer, self._picture_changed, each.snapshot.layer.events.data
+            )
+        self.activity.say("\n".join(note for each in landmarks for note in each.notes))
+        self.redraw()
+
+    def _follow(self, owner: Any, callback: Any, *signals: Any) -> None:
+        """Listen to an input's signals, once however often it is used."""
+        if owner not in self._followed:
+            self._followed.add(owner)
+            for signal in signals:
+                self.listen(signal, callback)
+
+    def _inputs_changed(self) -> None:
+        chosen = [control.layer for control in self.inputs.values()]
+        if self.landmarks and None in chosen:
+            self.landmarks = []
+            self.activity.say("An input is gone. Choose another layer, then Transfer.")
+        elif self.landmarks:
+            self.run()
+
+    def _picture_changed(self) -> None:
+        if not all(each.snapshot.is_current(self.viewer) for each in self.landmarks):
+            self.run()
+
+    def _view_picked(self) -> None:
+        self.sentence.setText(VIEWS[self.picker.current])
+        if self.picker.current == "sources" or not self.landmarks:
+            self.run()
+        else:
+            self.redraw()
+
+    def _source_faces(self) -> dict[str, Any]:
+        return {
+            pair[1].name: tuple(each.face() for each in landmarks)
+            for pair, landmarks in self._sources.items()
+            if all(image in self.viewer.layers for image in pair)
+        }
+
+    def _paint_limit(self) -> None:
+        if self.result is None:
+            self.activity.say("Transfer first, then paint on the target.", refusal=True)
+            return
+        self.limit.choose(new_limit(self.viewer, self.result.aligned.faces["target"]))
+        self.activity.say("Paint on the target. Only what you paint changes.")
+
+    def _painted(self) -> Any:
+        labels, target = self.limit.layer, self.landmarks[2].snapshot.layer
+        if labels is None:
+            self._limit = None
+            return None
+        if not self._limit or (self._limit.labels, self._limit.target) != (labels, target):
+            self._limit = Limit(labels, target)
+            events = labels.events
+            self._follow(labels, self.redraw, events.labels_update, events.paint, events.set_data)
+        return np.asarray(labels.data[pictures.shown_index(self.viewer, labels)])
+
+    def _show(self, request: Request, shown: Shown) -> None:
+        if not self.landmarks:
+            return
+        if self._request and self._request.faces[2].image is request.faces[2].image:
+            self._request = replace(self._request, frames=shown.frames)
+        was_on_board, self.shown = bool(self.board.panels), shown
+        self.sentence.setText(shown.sentence)
+        self.wavelets.follow(shown.transfer)
+        self._offer_bands(shown.transfer, request.view)
+        self.probe.follow(shown, self.band.currentText())
+        target = self.landmarks[2].snapshot.layer
+        is_new = self.whole.get("Result") is None
+        above_target = self.viewer.layers.index(target) + 1
+        result = self.whole.show(
+            View("Result", shown.transfer.image), pictures.placement_of(target), above_target
+        )
+        if request.view == "in place":
+            if was_on_board:
+                self.board.leave(zoom_to=result)
+            result.visible = True
+            return
+        if is_new:
+            result.visible = False
+            self.listen(result.events.visible, self._result_switched)
+        panels = self.pin.over(shown)
+        self._view_of_layer |= {
+            v.name: request.view for panel in panels if panel for v in panel.views
+        }
+        self.board.show(panels, shown.columns, self._guests(shown.roles))
+
+    def _result_switched(self, event: Any) -> None:
+        if event.source.visible and self.board.panels:
+            self.picker.pick("in place")
+
+    def _guests(self, roles: list[str]) -> dict[int, Sequence[Guest]]:
+        """Each picture's landmarks, in the last panel that shows it if it plays two roles."""
+        places = {
+            each: roles.index(role)
+            for role, each in zip(ROLES, self.landmarks, strict=True)
+            if role in roles
+        }
+        guests: dict[int, Sequence[Guest]] = {index: [each] for each, index in places.items()}
+        if self._limit and self._limit.labels in self.viewer.layers:
+            index = roles.index("target")
+            guests[index] = [self._limit, *guests[index]]
+        return guests
+
+    def _offer_bands(self, transfer: Transfer, view: str) -> None:
+        bands = list(transfer.blend.weights) if transfer.blend else []
+        if bands != [self.band.itemText(index) for index in range(self.band.count())]:
+            chosen = self.band.currentText()
+            with QSignalBlocker(self.band):
+                self.band.clear()
+                self.band.addItems(bands)
+                self.band.setCurrentText(chosen if chosen in bands else stages.usual_band(transfer))
+        self._band_row.setVisible(
+            bool(bands) and (view in stages.BAND_STAGES or self.probe.switch.isChecked())
+        )
+
+    def state(self) -> dict[str, Any]:
+        layers = {role: control.layer for role, control in self.inputs.items()}
+        layers["limit"] = self.limit.layer
+        return {
+            "layers": {role: layer.name for role, layer in layers.items() if layer is not None},
+            "settings": self.settings().as_mapping(),
+            "smallest_face": self.detection.values()["smallest_face"],
+            "view": self.picker.current,
+            "band": self.band.currentText(),
+            "pin": self.pin.state(),
+            "has_run": bool(self.landmarks),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.landmarks = []
+        for role, control in (self.inputs | {"limit": self.limit}).items():
+            name = state["layers"].get(role)
+            control.choose(self.viewer.layers[name] if name else None)
+        settings = TransferSettings.from_mapping(state["settings"]).as_mapping()
+        self.set_settings(settings | {"smallest_face": state["smallest_face"]})
+        self.pin.restore(state["pin"])
+        with QSignalBlocker(self.picker):
+            self.picker.pick(state["view"])
+        self.band.clear()
+        self.band.addItem(state["band"])
+        if state["has_run"]:
+            self.run()
+
+
+def _same_place(face: Face, other: Face) -> bool:
+    """Whether the panels' frames still fit: the same picture, and the same face in it."""
+    moved = np.abs(face.landmarks.mean(axis=0) - other.landmarks.mean(axis=0)).max()
+    return face.image is other.image and moved < 0.3 * np.ptp(other.landmarks[:, 1])
