@@ -2,9 +2,9 @@
 
 import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from napari_fet import pixels
 from napari_fet.evaluation.precision import HEADER, PrecisionReport
@@ -13,6 +13,9 @@ from napari_fet.geometry.views import Panel, View, portrait_frame
 from napari_fet.io.files import StrPath, check_output, write_bytes
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.tables import encode_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FILES = ("precision.csv", "faces.csv", "cumulative.png", "worst.png")
 TRUE_COLOUR, MEASURED_COLOUR = "#ff3030", "#30ff30"  # as in the paper's figure 8
@@ -33,7 +36,7 @@ def as_text(report: PrecisionReport) -> str:
     return "\n".join(lines + report.notes())
 
 
-def plot_cumulative(figure: Figure, report: PrecisionReport) -> None:
+def plot_cumulative(figure: "Figure", report: PrecisionReport) -> None:
     """For each expression, the share of its faces within each inter-ocular error."""
     axes = figure.subplots()
     groups, lines = report.by_expression(), []
@@ -66,11 +69,11 @@ def worst_panels(report: PrecisionReport) -> list[Panel]:
     return panels
 
 
-def _worst_figure(report: PrecisionReport) -> Figure:
+def _worst_figure(report: PrecisionReport) -> "Figure":
     panels = worst_panels(report)
     columns = min(len(panels), 4)
     rows = -(-len(panels) // columns)
-    figure = Figure((3.6 * columns, 5.2 * rows), layout="compressed")
+    figure = _new_figure(3.6 * columns, 5.2 * rows)
     for place, panel in enumerate(panels, 1):
         axes, (picture, *marks) = figure.add_subplot(rows, columns, place), panel.views
         axes.imshow(picture.data)
@@ -83,7 +86,13 @@ def _worst_figure(report: PrecisionReport) -> Figure:
     return figure
 
 
-def _as_png(figure: Figure) -> bytes:
+def _new_figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure  # slow to import, and not needed for the table
+
+    return Figure((width, height), layout="compressed")
+
+
+def _as_png(figure: "Figure") -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=110, bbox_inches="tight")
     return buffer.getvalue()
@@ -105,7 +114,7 @@ def write_report(
         [face.picture, face.label, len(face.compared), face.precision, face.ocular_error]
         for face in report.faces
     )
-    cumulative = Figure((6, 4), layout="constrained")
+    cumulative = _new_figure(6, 4)
     plot_cumulative(cumulative, report)
     contents = (
         encode_table(HEADER, report.rows()),

@@ -41,7 +41,7 @@ def _read(path: str) -> list[LayerData]:
 
 def _read_template(path: str) -> list[LayerData]:
     points = landmarks.read_template(path)
-    looks = {"face_color": "red", "border_width": 0, "canvas_size_limits": style.ON_SCREEN}
+    looks = {"face_color": "red", "border_width": 0, "canvas_size_limits": style.DRAWN_SIZES}
     return [
         (points, {"name": Path(path).name, "size": radius(points) / 30 or 1, **looks}, "points")
     ]
@@ -66,7 +66,7 @@ def _layer(path: str, records: list[FaceRecord]) -> LayerData:
         "name": Path(path).name,
         "features": features,
         "size": np.repeat([radius(record.points) / 16 for record in records], scheme.COUNT),
-        "canvas_size_limits": (2, style.ON_SCREEN[1]),
+        "canvas_size_limits": style.DRAWN_SIZES,
         "metadata": {RECORDS: tuple(records)},
     }
     return data, attributes | style.marks(records), "points"

@@ -43,7 +43,7 @@ class EditablePoints(QObject):
         self.crosses: list[Any] = []
         self.unsteady: dict[bytes, suspects.Scores | None] = {}
         self.suspicion = np.zeros(scheme.COUNT)
-        self.points = mark_ours(Points(canvas_size_limits=style.ON_SCREEN))
+        self.points = mark_ours(Points(canvas_size_limits=style.DRAWN_SIZES))
         self.outlines = mark_ours(Vectors(ndim=2, vector_style="line", opacity=0.75))
         self.rename(name)
         self.keys = LandmarkKeys(self)
@@ -179,7 +179,9 @@ class EditablePoints(QObject):
         self._resizing.start()
 
     def _visibility_changed(self) -> None:
-        self.outlines.visible = self.points.visible
+        if self.outlines.visible != self.points.visible:
+            self.outlines.visible = self.points.visible
+        self.points.mode = "select"  # napari goes back to panning when a visible layer is shown
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

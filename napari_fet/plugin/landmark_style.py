@@ -21,6 +21,7 @@ COLOURS = {
 SUSPECT, CORRECTED, PLAIN, OTHER_FACE = "#ff2020", "#ffffff", "#101010", "#d0d0d0"
 ON_SCREEN = (6, 12)
 """The smallest and largest size of a point, in screen pixels."""
+DRAWN_SIZES = (2, 14)  # wider, as napari thickens the rim of a point that it has to resize
 
 NUMBERS = {"string": "  {number}", "size": 8, "color": "white", "anchor": "lower_left"}
 POINT_COLOURS = transform_color([COLOURS[group] for group in GROUP_OF])

@@ -43,6 +43,50 @@ def opened(bench, path, **looks):
     return bench.landmarks.points
 
 
+def transferring(viewer, folder, target):
+    widget = open_widget(viewer, "Transfer expression")
+    sources = [viewer.open(copy_sample(folder, name, True))[0] for name in ("neutral", "smiling")]
+    for control, layer in zip(widget.inputs.values(), [*sources, target], strict=True):
+        control.choose(layer)
+    click(widget, "Transfer")
+    return widget
+
+
+def test_the_result_follows_a_drag_before_release_and_undo_and_delete_keep_the_order(
+    viewer, tmp_path
+):
+    (target,) = viewer.open(copy_sample(tmp_path, "target_1", with_points=True))
+    widget = transferring(viewer, tmp_path, target)
+    points, result = widget.landmarks[1].points, viewer.layers["Result"]
+    start, before = points.data.copy(), result.data.copy()
+    mouse(widget, "hover", points, start[8])
+    mouse(widget, "press", points, start[8])
+    for step in (15, 30):
+        earlier = result.data.copy()
+        mouse(widget, "drag", points, start[8] + [step, 0])
+        assert not np.array_equal(result.data, earlier)
+    mouse(widget, "release", points, start[8] + [30, 0])
+    assert corrected(tmp_path / "smiling.jpg") == [8]
+    press(widget, KEY.Key_Z, HELD.ControlModifier)
+    np.testing.assert_array_equal(result.data, before)
+    assert points.selected_data == {8}
+    press(widget, KEY.Key_Delete)
+    np.testing.assert_array_equal(points.data, start)
+    assert points.features["number"].tolist() == list(range(68))
+
+
+def test_the_transfer_follows_a_folder(bench, tmp_path):
+    pictures = [copy_sample(tmp_path / "set", name, True) for name in ("target_1", "target_2")]
+    bench.open_folder(pictures[1])
+    settle(bench)
+    widget = transferring(bench.viewer, tmp_path, bench.folder.layer)
+    assert widget.result.aligned.faces["target"].path == pictures[1]
+    press(bench, KEY.Key_PageUp)
+    settle(widget)
+    faces = map(fet.read_face, (tmp_path / "neutral.jpg", tmp_path / "smiling.jpg", pictures[0]))
+    np.testing.assert_array_equal(bench.viewer.layers["Result"].data, fet.transfer(*faces).image)
+
+
 def test_mouse_and_keys_edit_and_save_a_scaled_and_moved_picture(bench, tmp_path):
     picture = copy_sample(tmp_path, with_points=True)
     points = opened(bench, picture, scale=(0.5, 0.5), translate=(100, -40))

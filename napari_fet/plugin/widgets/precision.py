@@ -51,6 +51,7 @@ class PrecisionWidget(FetWidget):
                 "Reference folder…", self._ask_reference, "True landmarks, named after the pictures"
             ),
         )
+        self.setMinimumWidth(460)  # the table's seven columns
         self.add(self.source, choosers, self.settings)
         self.add_section("Detector", self.detection)
         self._results = (self.table, self.notes, self.plot, row(self._save, self._leave))

@@ -69,7 +69,11 @@ class FolderControls(QWidget):
         )
 
     def open(self, path: Path) -> None:
-        """List the folder, and start at its first picture that is not done."""
+        """List the folder, and start at its first picture that is not done.
+
+        Given a picture, list its folder and start at that picture.
+        """
+        path, start = (path.parent, path) if path.is_file() else (path, None)
 
         def scan(report: Report) -> dict[Path, str]:
             pictures, marks = folder.pictures_of([path]), dict[Path, str]()
@@ -82,7 +86,7 @@ class FolderControls(QWidget):
         def listed(marks: dict[Path, str]) -> None:
             self.path, self.marks, self._worst_faces = path, marks, {}
             self.show()
-            self._fill(list(marks))
+            self._fill(list(marks), start)
 
         self.activity.run(f"Listing {path}…", scan, listed)
 
@@ -140,13 +144,14 @@ class FolderControls(QWidget):
         order = [*range(start, len(self.pictures)), *range(start)]
         return next((i for i in order if self.marks[self.pictures[i]] != folder.DONE), None)
 
-    def _fill(self, pictures: list[Path]) -> None:
+    def _fill(self, pictures: list[Path], start: Path | None = None) -> None:
         self.pictures = pictures
         with QSignalBlocker(self.list):
             self.list.clear()
             self.list.addItems([self._entry(picture) for picture in pictures])
         self._count()
-        self.list.setCurrentRow(self._first_not_done(0) or 0)
+        first = pictures.index(start) if start in self.marks else self._first_not_done(0)
+        self.list.setCurrentRow(first or 0)
 
     def _entry(self, picture: Path) -> str:
         return f"{_SIGNS[self.marks[picture]]}  {picture.relative_to(self.path or '')}"
