@@ -19,7 +19,8 @@ from napari_fet.scheme import Points
 _ALIGNED_SHAPE = (800, 600)
 _EYE_CORNERS = [[36, 39], [42, 45]]  # lids move with an expression, and corners hardly do
 # In eye distances, from between the eyes.
-_OVAL_DROP, _OVAL_RADII, _FEATHER = 0.36, (1.52, 1.08), 0.012
+_OVAL_DROP, _OVAL_RADII = 0.32, (1.4, 0.97)
+_INSET, _FEATHER = 0.04, 0.014
 _MATCHED = 2e-4  # a twentieth of an 8-bit level
 
 
@@ -82,7 +83,7 @@ def make_stimulus(
     if pixels.has_alpha(framed):
         mask *= pixels.to_unit(framed[..., -1], white).clip(0, 1)
     if settings.mask != "none":
-        mask *= _outline_mask(settings.mask, landmarks, to_image.inverse(eyes), shape)
+        mask *= _outline_mask(settings, landmarks, to_image.inverse(eyes), shape)
     if settings.match_luminance:
         levels = levels or matching_levels(values, mask, settings.luminance, settings.contrast)
         values = _levelled(values, levels)
@@ -111,17 +112,20 @@ def _coverage(image: Image, to_image: Similarity, shape: tuple[int, int]) -> Pla
     return np.rint(masks.draw(shape, [to_image.inverse(corners)]))
 
 
-def _outline_mask(kind: str, landmarks: Points, eyes: Points, shape: tuple[int, int]) -> Plane:
+def _outline_mask(
+    settings: StimulusSettings, landmarks: Points, eyes: Points, shape: tuple[int, int]
+) -> Plane:
     """The oval follows the eyes alone, so that it is the same on every aligned face."""
     # Rounding takes out the last bits by which aligned eyes differ.
     head = fit_similarity(np.array([[0, -0.5], [0, 0.5]]), eyes.round(6))
-    if kind == "oval":
+    if settings.mask == "oval":
         angles = np.linspace(0, 2 * np.pi, 180, endpoint=False)
-        outline = head(np.c_[np.cos(angles), np.sin(angles)] * _OVAL_RADII + [_OVAL_DROP, 0])
+        oval = np.c_[np.cos(angles), np.sin(angles)] * _OVAL_RADII * settings.oval_size
+        outline, inset = head(oval + np.array([_OVAL_DROP, 0])), 0.0
     else:
         corners = mesh.vertices(landmarks)[mesh.OUTLINE]
-        outline = masks.curve(np.r_[corners, corners[:1]])
-    return masks.draw(shape, [outline], feather=_FEATHER * head.scale).clip(0, 1)
+        outline, inset = masks.curve(np.r_[corners, corners[:1]]), _INSET * head.scale
+    return masks.draw(shape, [outline], -inset, _FEATHER * head.scale).clip(0, 1)
 
 
 def matching_levels(values: Plane, mask: Plane, mean: float, spread: float) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from napari_fet.geometry.warp import resample
 from napari_fet.pixels import Image
 
 SHAPE = (200, 160)
-_FACE_SHARE = 0.66  # of the thumbnail's width, for the detector's box
+_FACE_SHARE = 0.74  # of the thumbnail's width, for the detector's box
 _QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 82]
 
 

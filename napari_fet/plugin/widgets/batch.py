@@ -65,7 +65,7 @@ class BatchWidget(FetWidget):
         self.settings, self.details = SettingsForm(RunSettings), plain_label()
         self.model, self.rows = _Rows(), QListView(uniformItemSizes=True)
         self.rows.setModel(self.model)
-        self.rows.setMinimumHeight(3 * _ICON.height())
+        self.rows.setMinimumHeight(2 * _ICON.height())
         self.rows.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.rows.selectionModel().selectionChanged.connect(self._chosen)
         self._sheet = button("Contact sheet", self._open_sheet, "Show every result in a browser")
@@ -80,6 +80,7 @@ class BatchWidget(FetWidget):
         )
         self.add_section("Where it runs", self.settings)
         self.add(self.rows, self.details)
+        self.setMinimumHeight(400)  # or the transfer's dock would push the list out of sight
 
     def list_work(self) -> None:
         def listed(recipe: str, _report: Report) -> "Batch":
