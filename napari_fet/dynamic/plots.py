@@ -1,6 +1,6 @@
 """The shape trajectory, the expression manifold and the HOSVD's factors (figures 5 to 7)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,6 +28,7 @@ class Curve:
     frames: NDArray[np.intp]
     points: Matrix
     keyframes: Matrix
+    line: Matrix
 
     def at(self, frame: int) -> Matrix:
         return np.array([np.interp(frame, self.frames, values) for values in self.points.T])
@@ -48,7 +49,13 @@ def curves_of(frames: Frames) -> list[Curve]:
     if animation:
         moments = np.r_[animation.moments[numbers], animation.model.times]
         path = animation.model.tensorface.manifold(moments)
-        curves.append(_curve("Expression manifold", "e", path, when, len(numbers)))
+        curve = _curve("Expression manifold", "e", path, when, len(numbers))
+        if curve.axes[0] != "frame":  # frames may skip along the manifold, which is smooth
+            line = animation.model.tensorface.manifold(
+                np.linspace(*animation.model.times[[0, -1]], 300)
+            )
+            curve = replace(curve, line=line[:, :2])
+        curves.append(curve)
     return curves
 
 
@@ -57,15 +64,16 @@ def _curve(title: str, name: str, path: Matrix, when: NDArray[np.intp], count: i
     is_line = path.shape[1] < 2 or np.ptp(path[:, 1]) <= 1e-2 * np.ptp(path[:, 0])
     axes = ("frame", f"{name} 1") if is_line else (f"{name} 1", f"{name} 2")
     points = np.c_[when, path[:, 0]] if is_line else path[:, :2]
-    return Curve(title, axes, when[:count], points[:count], points[count:])
+    return Curve(title, axes, when[:count], points[:count], points[count:], points[:count])
 
 
 def draw_curves(figure: "Figure", curves: list[Curve]) -> None:
     for curve, axes in zip(curves, figure.subplots(1, len(curves), squeeze=False)[0], strict=True):
-        axes.plot(*curve.points.T, ".-", color="#f4743b", linewidth=1, markersize=2)
+        axes.plot(*curve.line.T, color="#f4743b", linewidth=1)
+        axes.plot(*curve.points.T, ".", color="#f4743b", markersize=3)
         axes.plot(*curve.keyframes.T, "o", color="#56b4e9", markersize=11)
         for number, point in enumerate(curve.keyframes, 1):
-            axes.text(*point, str(number), color="black", ha="center", va="center", fontsize=7)
+            axes.text(*point, str(number), color="#101010", ha="center", va="center", fontsize=7)
         axes.set(xlabel=curve.axes[0], ylabel=curve.axes[1], xticks=[], yticks=[])
         axes.set_title(curve.title, fontsize=9)
         axes.margins(0.12)
@@ -82,7 +90,7 @@ def draw_factors(figure: "Figure", model: ExpressionModel) -> None:
         axes.set(ylabel=rows, xticks=[], yticks=[])
         axes.set_title(title, fontsize=9)
         for (row, column), value in np.ndenumerate(factor) if factor.shape[1] <= 4 else ():
-            colour = "white" if abs(value) > 0.55 else "black"
+            colour = "white" if abs(value) > 0.55 else "#101010"
             axes.text(column, row, f"{value:.1f}", color=colour, ha="center", va="center", size=7)
     values = faces.singular_values[2]
     spectrum.bar(range(len(values)), values, color="#56b4e9")

@@ -15,10 +15,17 @@ from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry import masks
 from napari_fet.geometry.alignment import face_width, fit_similarity
-from napari_fet.geometry.views import Panel, View, mesh_lines, picture_view, portrait_frame
+from napari_fet.geometry.views import (
+    Panel,
+    View,
+    mesh_lines,
+    picture_view,
+    portrait_frame,
+    typical_peak,
+)
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
-from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, as_plane, orientation_of, typical_peak
+from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, as_plane, orientation_of
 
 RESULT, LANDMARKS, MESH, MODES = "Animation", "Animation landmarks", "Animation mesh", "Pixel modes"
 
@@ -37,7 +44,9 @@ def keyframe_frames(frames: Frames) -> list[int]:
     return [int(np.abs(frames.moments - time).argmin()) for time in frames.model.times]
 
 
-def _stack(name: str, picture: Callable[[int], Image], count: int, like: Image, part: Window) -> View:
+def _stack(
+    name: str, picture: Callable[[int], Image], count: int, like: Image, part: Window
+) -> View:
     """The `part` of pictures that are `like` this one. napari has no grey with alpha."""
     channels = {(1,): 0, (2,): [0, 0, 0, 1]}.get(like.shape[2:], slice(None))
 
@@ -116,8 +125,8 @@ def band_panels(frames: Frames, level: int) -> list[Panel]:
         raise SettingError("The warp method has no bands. Choose another method.")
     level = min(level, blend.transform.levels)
     bands = [f"{kind}{level}" for kind in ORIENTATIONS] if level else [APPROXIMATION]
-    peak = max(typical_peak(as_plane(blend.details[band])) for band in bands)
-    frame = portrait_frame(frames.target)
+    peak = float(np.mean([typical_peak(as_plane(blend.details[band])) for band in bands]))
+    frame = blend.aligned.face_window
     grid = frame.resampled(blend.band_window(bands[0]).step)
 
     def panel(band: str) -> Panel:
@@ -131,8 +140,7 @@ def band_panels(frames: Frames, level: int) -> list[Panel]:
 
         stack = LazyStack(picture, (len(frames), *grid.shape), np.float32)
         name = f"{orientation_of(band).capitalize()} detail"
-        caption = f"{name}, level {level}" if level else name
-        return Panel(caption, frame, (View(name, stack, "signed", grid, (-peak, peak)),))
+        return Panel(band, frame, (View(name, stack, "signed", grid, (-peak, peak)),))
 
     return [panel(band) for band in bands]
 
@@ -152,5 +160,5 @@ def factor_panels(model: ExpressionModel, count: int) -> list[Panel]:
     mean = View("Mean face", skin.mean(axis=(0, 1)), limits=(0, 1))
     return [
         Panel("Mean face", frame, (mean,)),
-        Panel("Pixel modes: use the mode slider", frame, (View(MODES, faces, limits=(0, 1)),)),
+        Panel("Pixel modes", frame, (View(MODES, faces, limits=(0, 1)),)),
     ]

@@ -1,0 +1,57 @@
+"""The editable landmarks of the frame that the slider shows."""
+
+from napari import Viewer
+from qtpy.QtCore import Signal
+
+from napari_fet.dynamic.performance import Performance
+from napari_fet.landmarks.reading import FoundFaces
+from napari_fet.landmarks.session import Session
+from napari_fet.plugin.landmark_points import EditablePoints
+from napari_fet.plugin.layers import Placement, place
+
+
+class ClipPoints(EditablePoints):
+    """`corrected` sends the changed performance, and whether the point has been let go."""
+
+    corrected = Signal(object, bool)
+
+    def __init__(self, viewer: Viewer, performance: Performance, index: int) -> None:
+        super().__init__(viewer, "Clip", _session(performance, index))
+        self._performance, self._index = performance, index
+        self._reported, self._is_dragged = self.session.record, False
+        self.changed.connect(lambda: self._report(False))
+        self.edited.connect(lambda: self._report(True))
+
+    def show_frame(self, performance: Performance, index: int) -> None:
+        """Follow the slider. Undo reaches back as far as the arrival in this frame."""
+        is_same = index == self._index and performance.tracked is self._performance.tracked
+        self._performance, self._index = performance, index
+        if not is_same:
+            session = _session(performance, index)
+            self._reported, self._is_dragged = session.record, False
+            self.open(session)
+
+    def add_layers(self) -> None:
+        for layer in self.layers:
+            if layer not in self.viewer.layers:
+                self.viewer.add_layer(layer)
+                self.points.mode = "select"
+
+    def place(self, placement: Placement | None) -> None:
+        for layer in self.layers:
+            if placement is None:
+                layer.visible = False  # the clip has no layer of its own to go back to
+            else:
+                place(layer, placement)
+
+    def _report(self, is_final: bool) -> None:
+        if not self.session.records:
+            return
+        record = self.session.record.with_points(self.face().landmarks)
+        if record != self._reported or (is_final and self._is_dragged):
+            self._reported, self._is_dragged = record, not is_final
+            self.corrected.emit(self._performance.with_correction(record), is_final)
+
+
+def _session(performance: Performance, index: int) -> Session:
+    return Session(FoundFaces(performance.clip.frame(index), (performance.record(index),)))

@@ -1,0 +1,254 @@
+"""The Animate widget's two ways in: keyframe layers, and a clip."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from napari.layers import Image, Layer
+from qtpy.QtCore import QSignalBlocker, Qt, Signal
+from qtpy.QtWidgets import (
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from napari_fet.dynamic.settings import MAX_KEYFRAMES, ReenactSettings, TimingSettings
+from napari_fet.errors import InputError, SettingError
+from napari_fet.io.video import SUFFIXES
+from napari_fet.plugin.forms import LayerChoice, SettingsForm, button, choice, form, row, slider
+from napari_fet.plugin.layers import is_ours
+
+_TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_KEY = Qt.ItemDataRole.UserRole
+EVERY_FRAME, PICKED, LISTED = "Every frame", "Keyframes, picked", "Keyframes, listed"
+
+
+def is_stack(layer: Image) -> bool:
+    shape = layer.level_shapes[0]
+    return len(shape) == 3 and shape[0] > 1 and shape[2] > 4
+
+
+def _column(widget: QWidget, *controls: QWidget) -> None:
+    layout = QVBoxLayout(widget)
+    layout.setContentsMargins(4, 6, 4, 4)
+    for control in controls:
+        layout.addWidget(control)
+    layout.addStretch()
+
+
+class KeyframeInputs(QWidget):
+    """Which layers are keyframes, in which order, whose they are, and the timing."""
+
+    changed = Signal()
+    chosen = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layers: dict[str, Image] = {}
+        self._is_settled = False
+        self.list, self.sources, self.timing = (
+            QListWidget(),
+            QSpinBox(),
+            SettingsForm(TimingSettings),
+        )
+        self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
+        self.list.setFixedHeight(112)
+        self.list.setToolTip("Tick the keyframes, and drag them into order, the neutral one first.")
+        self.sources.setRange(1, MAX_KEYFRAMES // 2)
+        self.sources.setToolTip(
+            "How many people they show. List one person's, then the next one's."
+        )
+        self.weights: list[Any] = []
+        self._weights_form = QFormLayout(holder := QWidget())
+        self._weights_form.setContentsMargins(0, 0, 0, 0)
+        _column(self, self.list, form({"Sources": self.sources}), holder, self.timing)
+        self.list.itemChanged.connect(self._user_chose)
+        self.list.model().rowsMoved.connect(self._user_chose)
+        self.sources.valueChanged.connect(self._count_sources)
+        self.timing.changed.connect(self.changed)
+
+    def offer(self, layers: Iterable[Layer], target: Layer | None) -> None:
+        """Follow the viewer's layers. Until the user chooses, all but the targets are ticked."""
+        images = [each for each in layers if isinstance(each, Image) and not is_ours(each)]
+        if self._is_settled:
+            self._fill(images, [layer for layer in self.layers if layer in images])
+        else:
+            others = [each for each in images if each is not target and not is_stack(each)]
+            self._fill(images, [each for each in others if "target" not in each.name.lower()])
+            people = {each.name.partition(", ")[0] for each in self.layers}
+            if all(", " in each.name for each in self.layers):  # as in "Source 2, smiling"
+                self.sources.setValue(len(people) if 2 * len(people) <= len(self.layers) else 1)
+
+    def choose(self, layers: list[Image]) -> None:
+        self._fill(list(self._layers.values()), layers)
+        self._user_chose()
+
+    def _fill(self, images: list[Image], ticked: list[Image]) -> None:
+        self._layers = {str(layer.unique_id): layer for layer in [*ticked, *images]}
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            for key, layer in self._layers.items():
+                item = QListWidgetItem(layer.name, self.list)
+                item.setData(_KEY, key)
+                item.setCheckState(_TICKED if layer in ticked else _UNTICKED)
+
+    @property
+    def layers(self) -> list[Image]:
+        items = map(self.list.item, range(self.list.count()))
+        return [self._layers[item.data(_KEY)] for item in items if item.checkState() == _TICKED]
+
+    @property
+    def identity(self) -> list[float] | None:
+        return [weight.value() for weight in self.weights] or None
+
+    def _user_chose(self) -> None:
+        self._is_settled = True
+        self.chosen.emit()
+
+    def _count_sources(self, count: int) -> None:
+        while self._weights_form.rowCount():
+            self._weights_form.removeRow(0)
+        self.weights = [slider() for _ in range(count if count > 1 else 0)]
+        for number, weight in enumerate(self.weights, 1):
+            weight.setRange(0, 1)
+            weight.setValue(1)
+            weight.setToolTip("How much of this source's manner goes into the identity vector.")
+            weight.valueChanged.connect(self.changed)
+            self._weights_form.addRow(f"Source {number}", weight)
+        self.changed.emit()
+
+    def state(self) -> dict[str, Any]:
+        names = [layer.name for layer in self.layers]
+        return {"keyframes": names, "identity": self.identity, "timing": self.timing.values()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        by_name = {layer.name: layer for layer in self._layers.values()}
+        self.choose([by_name[name] for name in state["keyframes"] if name in by_name])
+        self.sources.setValue(len(state["identity"] or [1]))
+        for weight, value in zip(self.weights, state["identity"] or [], strict=False):
+            weight.setValue(value)
+        self.timing.set_values(state["timing"])
+
+
+class ClipInputs(QWidget):
+    """The clip, its neutral frame, and whether to go through keyframes."""
+
+    changed = Signal()
+    chosen = Signal()
+
+    def __init__(self, stack: LayerChoice, current_frame: Callable[[], int]) -> None:
+        super().__init__()
+        self.stack, self.path = stack, QLineEdit(placeholderText="A video, or a folder of frames")
+        self.settings = SettingsForm(ReenactSettings)
+        self.way, self.count = choice([EVERY_FRAME, PICKED, LISTED]), QSpinBox()
+        self.count.setRange(2, MAX_KEYFRAMES)
+        self.count.setValue(5)
+        self.numbers = QLineEdit(placeholderText="0, 20, 40")
+        neutral = self.settings.controls["neutral_frame"]
+        neutral.setSpecialValueText("found for you")
+        for name in ("neutral_frame", "person"):
+            self.settings.controls[name].setKeyboardTracking(False)
+        self._listing = row(
+            self.numbers, button("Add this frame", lambda: self._add(current_frame()))
+        )
+        _column(
+            self,
+            self.path,
+            row(button("Video…", self._ask_file), button("Folder…", self._ask_folder)),
+            form({"Or a layer": stack}),
+            self.settings,
+            button("This frame is neutral", lambda: neutral.setValue(current_frame())),
+            form({"Drive with": self.way}),
+            self.count,
+            self._listing,
+        )
+        self.path.editingFinished.connect(self._path_typed)
+        stack.activated.connect(self._stack_chosen)
+        for signal in (
+            self.settings.changed,
+            self.count.valueChanged,
+            self.numbers.editingFinished,
+        ):
+            signal.connect(self.changed)
+        self.way.currentTextChanged.connect(self._way_changed)
+        self._way_changed()
+
+    def source(self) -> Any:
+        """A path, or a layer's pictures. A video that napari opened is read from its file."""
+        if self.path.text().strip():
+            return Path(self.path.text().strip()).expanduser()
+        layer = self.stack.layer
+        if layer is None or not is_stack(layer):
+            raise InputError("Choose a video, a folder of frames, or a layer with a time axis.")
+        file = Path(layer.source.path or "")
+        if file.suffix.lower() in SUFFIXES and file.is_file():
+            return file
+        return layer.data[0] if layer.multiscale else layer.data
+
+    def keyframes(self) -> int | list[int] | None:
+        if self.way.currentText() != LISTED:
+            return self.count.value() if self.way.currentText() == PICKED else None
+        words = re.findall(r"[^\s,;]+", self.numbers.text())
+        if not all(re.fullmatch("[0-9]{1,9}", word) for word in words):
+            raise SettingError("List the keyframes as frame numbers, such as 0, 20, 40.")
+        # Until there are two, every frame shows, so that they can be found with the slider.
+        return list(map(int, words)) if len(set(words)) > 1 else None
+
+    def open(self, path: Path | str) -> None:
+        if path:
+            self.path.setText(str(path))
+            self._new_clip()
+
+    def _new_clip(self) -> None:
+        with QSignalBlocker(self):  # frame numbers belong to the last clip
+            self.settings.set_values({"neutral_frame": -1})
+            self.numbers.clear()
+        self.chosen.emit()
+
+    def _path_typed(self) -> None:
+        if self.path.isModified():
+            self.open(self.path.text())
+
+    def _stack_chosen(self) -> None:
+        self.path.clear()
+        self._new_clip()
+
+    def _ask_file(self) -> None:
+        videos = f"Videos ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
+        self.open(QFileDialog.getOpenFileName(self, "Open a video", "", videos)[0])
+
+    def _ask_folder(self) -> None:
+        self.open(QFileDialog.getExistingDirectory(self, "Open a folder of frames"))
+
+    def _add(self, frame: int) -> None:
+        self.numbers.setText(", ".join(filter(None, [self.numbers.text(), str(frame)])))
+        self.changed.emit()
+
+    def _way_changed(self) -> None:
+        self.count.setVisible(self.way.currentText() == PICKED)
+        self._listing.setVisible(self.way.currentText() == LISTED)
+        self.changed.emit()
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "path": self.path.text(),
+            "layer": self.stack.layer and self.stack.layer.name,
+            "way": self.way.currentText(),
+            "count": self.count.value(),
+            "numbers": self.numbers.text(),
+            "settings": self.settings.values(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.path.setText(state["path"])
+        self.stack.setCurrentIndex(max(self.stack.findText(state["layer"] or ""), 0))
+        self.way.setCurrentText(state["way"])
+        self.count.setValue(state["count"])
+        self.numbers.setText(state["numbers"])
+        self.settings.set_values(state["settings"])
