@@ -37,7 +37,7 @@ def without_a_viewer():
 
 
 def moved_point(moves=24):
-    """From napari's news of a dragged point to the result layer's new data, repaint aside."""
+    """From a dragged point to the result layer's new data, repaint aside."""
     from qtpy.QtWidgets import QApplication
 
     from tests.driving import click, open_widget, settle
@@ -59,7 +59,7 @@ def moved_point(moves=24):
                 stamps.clear()
                 points.data[48] += 1 if move < moves / 2 else -1
                 start = perf_counter()
-                points.events.set_data()
+                points.refresh()  # as napari does on each move of a drag
                 while not stamps:
                     QApplication.processEvents()
                 ours.append(1000 * (stamps[0] - start))

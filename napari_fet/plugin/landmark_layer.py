@@ -1,6 +1,6 @@
 """One image layer's faces as a Points layer, shared by every widget that uses that picture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -54,7 +54,8 @@ class LandmarkLayer(EditablePoints):
     @property
     def notes(self) -> tuple[str, ...]:
         """Where the landmarks came from, and which face is used."""
-        notes, count = list(self.session.found.notes), len(self.session.records)
+        file, count = self.session.found.file, len(self.session.records)
+        notes = [f"landmarks from {file.name}."] if file else []
         if count > 1:
             which = f"face {self.session.chosen + 1}" if self.session.chosen else "the largest"
             notes.append(f"{count} faces were found; {which} is used. The workbench picks another.")
@@ -73,6 +74,14 @@ class LandmarkLayer(EditablePoints):
         records = self._edited_slices.get(snapshot.index, found.records)
         self.snapshot, self.picture = snapshot, picture
         self.open(Session(replace(found, records=records)))
+
+    def take_detection(self, detected: Sequence[FaceRecord]) -> None:
+        """Go over to another detector's faces. That is an edit only if there is work to keep."""
+        if self.session.has_work or self.session.found.file:
+            with self.changing() as session:
+                session.take_detection(detected)
+        else:
+            self.open(Session(replace(self.session.found, records=tuple(detected))))
 
     def missing_layers(self) -> list[Layer]:
         return [layer for layer in self.layers if layer not in self.viewer.layers]
@@ -150,13 +159,23 @@ def attach(
 def add_in_turn(
     activity: Activity, landmarks: Sequence[LandmarkLayer], then: Callable[[], None]
 ) -> None:
-    """Add the missing layers one at a time, as napari is slow to, so that the window lives."""
-    waiting = [each for each in landmarks if each.missing_layers() and each in _known.values()]
-    if not waiting:
-        then()
+    """Add the layers that are missing, without holding the window."""
+    _in_turn(activity, _adding_layers(landmarks), then)
+
+
+def _in_turn(activity: Activity, steps: Iterator[Any], then: Callable[[], None]) -> None:
+    """napari is slow to make or add a layer, so the window gets a turn at each `yield`."""
+    for _ in steps:
+        activity.run("Adding layers…", lambda _: None, lambda _: _in_turn(activity, steps, then))
         return
-    waiting[0].add_layers(at_most=1)
-    activity.run("Adding layers…", lambda _: None, lambda _: add_in_turn(activity, waiting, then))
+    then()
+
+
+def _adding_layers(landmarks: Sequence[LandmarkLayer]) -> Iterator[None]:
+    for each in landmarks:
+        while each.missing_layers() and each in _known.values():
+            each.add_layers(at_most=1)
+            yield
 
 
 class _Read(NamedTuple):
@@ -171,11 +190,13 @@ def with_landmarks(
     images: Sequence[Image],
     then: Callable[[list[LandmarkLayer]], None],
     need_face: bool = True,
+    with_layers: bool = True,
     **detection: Any,
 ) -> None:
     """Read the layers' pictures and find their faces off the main thread, unless already known.
 
-    Other detection settings than before detect again, and keep the corrections.
+    Other detection settings than before detect again, and keep the corrections. Without
+    `with_layers`, `add_in_turn` adds the landmarks' layers when they are wanted.
     """
     settings, unread, outdated = DetectionSettings.from_mapping(detection), [], []
     for image in dict.fromkeys(images):
@@ -199,28 +220,31 @@ def with_landmarks(
             reads.append(_Read(snapshot, picture, found))
         return reads, [new_faces(known.picture.image, **detection) for known in outdated]
 
-    def arrive(results: tuple[list[_Read], list[list[FaceRecord]]]) -> None:
-        # Another widget may have been quicker, and its user may have begun to edit.
-        reads = [read for read in results[0] if _is_still_wanted(viewer, read.snapshot)]
-        for known in [attach(viewer, *read) for read in reads] + outdated:
+    def arriving(reads: list[_Read], detections: list[list[FaceRecord]]) -> Iterator[None]:
+        for read in reads:
+            if _is_still_wanted(viewer, read.snapshot):
+                known = attach(viewer, *read)
+                known.detection, known.detected_for = settings, activity
+                yield
+        for known, detected in zip(outdated, detections, strict=True):
             known.detection, known.detected_for = settings, activity
-        for known, detected in zip(outdated, results[1], strict=True):
-            if known.session.has_work or known.session.found.file:
-                with known.changing() as session:
-                    session.take_detection(detected)
-            else:
-                known.open(Session(replace(known.session.found, records=tuple(detected))))
-        if all(image in _known for image in images):
-            landmarks = [_known[image] for image in images]
-            if need_face:
-                for each in landmarks:
-                    each.face()  # which refuses a picture without one
-            add_in_turn(activity, landmarks, lambda: then(landmarks))
+            known.take_detection(detected)
+        present = [_known[image] for image in images if image in _known]
+        if need_face:
+            for known in present:
+                known.face()  # which refuses a picture without one
+        if with_layers:
+            yield from _adding_layers(present)
 
-    activity.run("Finding faces…", find, arrive)
+    def finish() -> None:
+        if all(image in _known for image in images):
+            then([_known[image] for image in images])
+
+    activity.run("Finding faces…", find, lambda found: _in_turn(activity, arriving(*found), finish))
 
 
 def _is_still_wanted(viewer: Viewer, snapshot: Snapshot) -> bool:
+    """Another widget may have been quicker, and its user may have begun to edit."""
     known = _known.get(snapshot.layer)
     return snapshot.layer in viewer.layers and not (known and known.snapshot.is_current(viewer))
 

@@ -52,6 +52,7 @@ class EditablePoints(QObject):
         self._moving: list[int] | None = None  # the points under the hand
         self._is_writing = self._shows_numbers = False
         self._resizing = QTimer(self, singleShot=True, interval=60, timeout=self.fit_sizes)
+        self._outlining = QTimer(self, singleShot=True, interval=0, timeout=self.draw_outlines)
         self.show_session()
         self.points.events.data.connect(self._data_changed)
         self.points.events.set_data.connect(self._redrawn)
@@ -221,7 +222,7 @@ class EditablePoints(QObject):
         with suppress(InputError):  # said if the point is let go there
             self._face = self.session.face(data)
             self.changed.emit()
-            self.draw_outlines()
+            self._outlining.start()  # after the results that are waiting for this move
 
     def _finish(self) -> None:
         rows = self.points.data

@@ -46,6 +46,7 @@ class PointControls(QWidget):
         self._visited: set[int] = set()
         self._visited_on: Any = None
         self._last = -1
+        self._overview: tuple[Any, float] | None = None  # another widget's panels, to go back to
         self.diagram, self.description = FaceDiagram(), plain_label()
         self.diagram.picked.connect(self.go_to)
         self.following, self.numbers = QCheckBox("Neighbours follow"), QCheckBox("Numbers")
@@ -83,7 +84,9 @@ class PointControls(QWidget):
             landmarks.add_layers()
             landmarks.viewer.layers.selection.active = landmarks.points
             landmarks.points.mode, landmarks.points.selected_data = "select", {number}
-            points = landmarks.session.record.points
+            points, camera = landmarks.session.record.points, landmarks.viewer.scene.camera
+            if not landmarks.is_at_home and not self._overview:
+                self._overview = camera.center, camera.zoom
             look_at(landmarks, points[number], _CLOSE_UP * radius(points))
 
     def step(self, by: int) -> None:
@@ -105,7 +108,12 @@ class PointControls(QWidget):
     def whole_face(self) -> None:
         if self.landmarks:
             self.landmarks.points.selected_data = set()
-            show_face(self.landmarks)
+            overview, self._overview = self._overview, None
+            if overview and not self.landmarks.is_at_home:
+                camera = self.landmarks.viewer.scene.camera
+                camera.center, camera.zoom = overview
+            else:
+                show_face(self.landmarks)
 
     def refresh(self) -> None:
         landmarks = self._with_face()
