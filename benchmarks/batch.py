@@ -65,6 +65,27 @@ def plain_loop(folder, every=1):
     return clock(read) + every * clock(loop)
 
 
+def writing(folder):
+    """What no cluster shortens: one process entering and writing every result."""
+    from napari_fet.batch.ledger import open_ledger
+
+    results = {path.name: path.read_bytes() for path in folder.glob("results/*.jpg")}
+    with open_ledger(folder / "again" / ".batch", create=True) as ledger:
+        return clock(lambda: [ledger.write(n, c, thumbnail=c[:6000]) for n, c in results.items()])
+
+
+def large():
+    faces = harness.triples(harness.SIZES["24 MP"], 1)[0]
+    with harness.as_files(faces) as (folder, paths):
+        for name, path in zip(("neutral", "smiling", "targets"), paths, strict=True):
+            (folder / name).mkdir()
+            for copy in range(4):  # with a byte of their own, or they would count as one picture
+                (folder / name / f"{copy}.jpg").write_bytes(path.read_bytes() + bytes([copy]))
+        (folder / "study.toml").write_text(RECIPE.replace(str(STRENGTHS), "[1.0]"))
+        ms, peak = harness.command("batch", folder / "study.toml", "--workers", 1)
+        return Row("batch, one worker", "command", "16 results, 24 MP", ms, peak_mb=peak)
+
+
 def rows(every=10):
     from napari_fet.batch.running import run_batch
 
@@ -76,6 +97,7 @@ def rows(every=10):
         for feature, flags in (("batch, nothing to do", []), ("batch, dry run", ["--dry-run"])):
             ms, peak = harness.command("batch", recipe, *flags)
             yield Row(feature, "command", f"{count} results", ms, peak_mb=peak)
+        yield Row("batch, writing alone", "Python", f"{count} results", writing(recipe.parent))
     with study(SOURCES // 10) as recipe:
         results, size = recipe.parent / "results", f"{count // 10} results"
         ms, peak = harness.command("batch", recipe)
@@ -85,6 +107,7 @@ def rows(every=10):
         if os.environ.get("DISPLAY"):
             shutil.rmtree(results)
             yield from in_napari(recipe, size)
+    yield large()
 
 
 def in_napari(recipe, size):

@@ -55,7 +55,7 @@ def find_inputs(
     recipe: Recipe, results: Container[Path]
 ) -> tuple[list[tuple[str, list[Path]]], list[Path]]:
     """Each source's name and files, and the targets' files."""
-    folder, sources = recipe.path.parent, []
+    folder, sources = recipe.path.parent, list[tuple[str, list[Path]]]()
     for number, entry in enumerate(recipe.sources, 1):
         with naming(f"[[sources]] {number}"):
             sources += _paired(folder, entry, results)

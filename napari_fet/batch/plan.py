@@ -133,7 +133,9 @@ def plan(recipe: Recipe, ledger: Ledger) -> Batch:
 def _rows(recipe: Recipe, sources: list[Source], targets: list[Picture]) -> Iterator[Row]:
     shared = _steps_key(recipe.steps)
     transfers = [(each, fingerprint(shared, each.as_mapping())) for each in recipe.transfers]
-    keyed = [(each, fingerprint(*(p.key for p in each.pictures))) for each in sources]
+    keyed: list[tuple[Source | None, str]] = [
+        (each, fingerprint(*(p.key for p in each.pictures))) for each in sources
+    ]
     for target in targets:
         path = target.path
         fields = {"target": path.stem, "folder": path.parent.name, "extension": path.suffix[1:]}

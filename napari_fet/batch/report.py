@@ -3,10 +3,11 @@
 import base64
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cache, partial
 from importlib.resources import files
-from pathlib import Path
+from itertools import chain, islice
 from typing import Any
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from napari_fet.batch.recipe import relative_name
 from napari_fet.io.tables import encode_table
 
 SHEET_ROWS = 5000  # a browser copes with no larger page
+_PIECE_LINES = 5000
 _ROLES = ("neutral", "expression", "target")
 
 
@@ -70,7 +72,15 @@ def table(batch: Batch) -> bytes:
         *("warnings", "error", *(f"{role}_landmarks" for role in _ROLES)),
         *("settings", "versions", *(f"{role}_sha256" for role in ("output", *_ROLES))),
     ]
-    return encode_table(header, lines())
+    return _encoded(chain([header], lines()))
+
+
+def _encoded(lines: Iterator[list[Any]]) -> bytes:
+    """A piece at a time, as a million lines in one text would take gigabytes more."""
+    pieces = []
+    while piece := list(islice(lines, _PIECE_LINES)):
+        pieces.append(encode_table(piece[0], piece[1:]).removeprefix(BOM_UTF8))
+    return b"".join([b"" if all(map(bytes.isascii, pieces)) else BOM_UTF8, *pieces])
 
 
 def sheet(batch: Batch, ledger: Ledger) -> bytes:
@@ -98,7 +108,7 @@ def previews(batch: Batch) -> list[tuple[Row, bytes]]:
         return [(row, ledger.thumbnail(row.entry) if row.entry else b"") for row in rows]
 
 
-def _link(name: str | Path) -> str:
+def _link(name: str) -> str:
     return f"./{quote(os.fsencode(name))}"
 
 

@@ -23,7 +23,8 @@ Progress = Callable[[int, int], None]
 T = TypeVar("T")
 
 _TASK_BYTES, _TASK_ROWS = 64 * 10**6, 12  # of decoded results; they wait in memory to be written
-_TARGETS_A_WORKER = 16  # found at a time, so that they are still decoded when their rows come
+_USUAL_BYTES = 4 * 10**6  # of a decoded picture, until a larger one is seen
+_SOURCES_SHARE = 0.65  # of a worker's cache; the rest is for targets
 
 
 def plan_batch(recipe: StrPath) -> Batch:
@@ -71,7 +72,7 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
 class _Run:
     """Orders the work so that a worker has few pictures to hold, however many there are.
 
-    The sources go in groups that fit in half its cache, and the targets pass by each group.
+    The sources go in groups that fit in its cache, and the targets pass by each group.
     """
 
     def __init__(
@@ -81,13 +82,14 @@ class _Run:
         self._rows, self._progress, self._done = batch.waiting, progress, 0
         self._found: dict[str, Found] = {}
         self._problems: dict[Picture, str] = {}
+        self._largest = _USUAL_BYTES
 
     def finish(self) -> None:
         by_source = _grouped(self._rows, lambda row: row.source)
         self._find(picture for rows in by_source for picture in rows[0].pictures[:-1])
         for group in self._fitting(by_source):
             by_target = _grouped(group, lambda row: row.target)
-            for wave in _pieces(by_target, _TARGETS_A_WORKER * self._workers.count):
+            for wave in self._waves(by_target):
                 self._find(rows[0].target for rows in wave)
                 self._make([self._usable(rows) for rows in wave])
 
@@ -97,12 +99,20 @@ class _Run:
         for rows in by_source:
             keys = (picture.key for picture in rows[0].pictures[:-1])
             own = {key: self._found[key].size for key in keys if key in self._found}
-            if group and sum((sizes | own).values()) > tasks.CACHE_BYTES / 2:
+            if group and sum((sizes | own).values()) > _SOURCES_SHARE * tasks.CACHE_BYTES:
                 yield group
                 group, sizes = [], {}
             group += rows
             sizes |= own
         yield group
+
+    def _waves(self, by_target: list[list[Row]]) -> Iterator[list[list[Row]]]:
+        """So few targets at a time that they are still decoded when their rows come."""
+        start, room = 0, (1 - _SOURCES_SHARE) * tasks.CACHE_BYTES
+        while start < len(by_target):
+            count = max(int(room / self._largest), 2 * self._workers.count)
+            yield by_target[start : start + count]
+            start += count
 
     def _find(self, pictures: Iterable[Picture]) -> None:
         new = []
@@ -110,14 +120,14 @@ class _Run:
             if picture.key in self._found or picture in self._problems:
                 continue
             if kept := self._ledger.face(picture.key):
-                self._found[picture.key] = Found(*json.loads(kept[0]))
+                self._know(picture, Found(*json.loads(kept[0])))
             else:
                 new.append(picture)
 
         def receive(number: int, result: Any) -> None:
             picture = new[number]
             if isinstance(result, tuple):
-                self._found[picture.key] = result[0]
+                self._know(picture, result[0])
                 self._ledger.keep_face(picture.key, json.dumps(result[0]), result[1])
             else:
                 self._problems[picture] = str(result)
@@ -126,6 +136,9 @@ class _Run:
         self._advance(0)
         detection = self._recipe.steps.detection
         self._workers.run([partial(tasks.find, picture, detection) for picture in new], receive)
+
+    def _know(self, picture: Picture, found: Found) -> None:
+        self._found[picture.key], self._largest = found, max(self._largest, found.size)
 
     def _usable(self, rows: list[Row]) -> list[Row]:
         for row in rows:

@@ -6,7 +6,13 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -179,7 +185,8 @@ class _Cluster:
                 numbers[future.key] = number
                 running.add(future)
 
-        submit(_QUEUED * self.count)
+        with self._losses():
+            submit(_QUEUED * self.count)
         for future in running:
             with self._losses():
                 try:
@@ -191,11 +198,11 @@ class _Cluster:
 
     @contextmanager
     def _losses(self) -> Iterator[None]:
-        from concurrent.futures import CancelledError
+        from distributed.client import ClosedClientError
 
         try:
             yield
-        except (OSError, CancelledError) as error:
+        except (OSError, CancelledError, ClosedClientError) as error:
             raise WorkerLost("The scheduler was lost. Run again to finish the rest.") from error
 
 

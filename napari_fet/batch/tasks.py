@@ -28,7 +28,7 @@ from napari_fet.landmarks.suspects import FLAGGED, face_suspicion, suspicion
 from napari_fet.static.diagnostics import diagnose
 from napari_fet.static.transfer import Transfer, transfer_with
 
-CACHE_BYTES = 400 * 10**6
+CACHE_BYTES = 700 * 10**6
 _LIBRARIES = (
     "napari-fet",
     "numpy",

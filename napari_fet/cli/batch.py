@@ -1,6 +1,9 @@
 """`napari-fet batch`."""
 
+import sys
 from collections import Counter
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,21 +29,13 @@ def batch(recipe: Path, dry_run: bool, **settings: Any) -> None:
     Running again makes only what is missing or out of date. The exit status is 1 if any result
     failed.
     """
-    from tqdm import tqdm
-
-    from napari_fet.batch.running import plan_batch, run_batch
+    from napari_fet.batch.running import plan_batch
 
     if dry_run:
         result = plan_batch(recipe)
         _list(result)
     else:
-        with tqdm(unit=" results", disable=None, leave=False) as bar:
-
-            def progress(done: int, total: int) -> None:
-                bar.total = total
-                bar.update(done - bar.n)
-
-            result = run_batch(recipe, progress, **settings)
+        result = _run(recipe, settings)
     _explain_failures(result)
     click.echo(result.summary())
     if not dry_run:
@@ -49,9 +44,23 @@ def batch(recipe: Path, dry_run: bool, **settings: Any) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _list(planned: "Batch") -> None:
-    from functools import cache, partial
+def _run(recipe: Path, settings: dict[str, Any]) -> "Batch":
+    from tqdm import tqdm
 
+    from napari_fet.batch.running import run_batch
+
+    @cache
+    def bar(total: int) -> Any:
+        seconds = 0.2 if sys.stderr.isatty() else 30  # a log file wants few lines
+        return bars.enter_context(tqdm(total=total, unit=" results", mininterval=seconds))
+
+    with ExitStack() as bars:
+        return run_batch(
+            recipe, lambda done, total: bar(total).update(done - bar(total).n), **settings
+        )
+
+
+def _list(planned: "Batch") -> None:
     from napari_fet.batch.recipe import relative_name
 
     name = cache(partial(relative_name, folder=planned.recipe.path.parent))

@@ -47,8 +47,10 @@ def browser(tmp_path, monkeypatch):
         yield opened
 
 
-def test_names_stay_text_in_the_table(recipe):
-    run_batch(recipe)
+def test_names_stay_text_in_the_table(recipe, monkeypatch):
+    monkeypatch.setattr(report, "_PIECE_LINES", 2)
+    content = run_batch(recipe).recipe.table.read_bytes()
+    assert content.rfind(b"\xef\xbb\xbf") == 0  # by which Excel knows the encoding
     lines = table_of(recipe)
     assert {f"'{FORMULA}_1.0.jpg", f"{MARKUP}_1.0.jpg"} < {line["output"] for line in lines}
     assert {line["source"] for line in lines} == {"'=SUM(A1)"}

@@ -34,6 +34,7 @@ def test_the_smallest_recipe_gives_what_transfer_gives_and_says_how(tmp_path, ru
     recipe = study(tmp_path, SMALLEST, with_points=False)
     result = run("batch", recipe)
     assert (result.exit_code, result.stdout[:6]) == (0, "4 made")
+    assert "4/4" in result.stderr
     lines = table_of(recipe)
     assert [line["output"] for line in lines] == [
         f"smile_target_{number}_{strength}.png" for number in (1, 2) for strength in (0.5, 1.0)
