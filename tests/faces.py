@@ -1,39 +1,50 @@
-"""Landmarks and picture files for tests, made from the averaged samples."""
+"""Sample faces, and changes planted on them."""
 
-import shutil
+from functools import cache
 
+import cv2
 import numpy as np
 
 import napari_fet as fet
-from napari_fet import scheme
-from napari_fet.io.record import DETECTED, FaceRecord
-from napari_fet.landmarks import editing, samples
-from napari_fet.landmarks.reading import read_faces
-from napari_fet.landmarks.session import Session
-
-POINTS = (scheme.template() * 300 + [200.125, 150.5]).round(3)
-RECORD = FaceRecord.of(POINTS, DETECTED)
+from napari_fet.landmarks.samples import sample_face
 
 
-def copy_sample(folder, name="neutral", with_points=False):
-    folder.mkdir(parents=True, exist_ok=True)
-    for suffix in (".jpg", ".pts")[: 1 + with_points]:
-        shutil.copy(samples.FOLDER / f"{name}{suffix}", folder)
-    return folder / f"{name}.jpg"
+@cache
+def sample(name, width=640):
+    face = sample_face(name)
+    face = face if width == 640 else scaled(face, width / 640)
+    face.image.flags.writeable = False
+    return face
 
 
-def two_faces(path):
-    """A small face on the left and a larger one on the right."""
-    small = samples.sample_face("target_1").image[::3, ::3]
-    large = samples.sample_face("target_2").image[::2, ::2]
-    small = np.pad(small, [(0, len(large) - len(small)), (0, 0), (0, 0)], mode="edge")
-    fet.write_picture(path, np.hstack([small, large]))
-    return path
+def three(width=640):
+    return [sample(name, width) for name in ("neutral", "smiling", "target_1")]
 
 
-def correct(picture, number=48, offset=(3.5, -2), face=0):
-    """Move one point and save it, as the workbench does. Returns the session."""
-    session = Session(read_faces(picture), face)
-    session.edit(editing.moved(session.record, [number], offset))
-    session.save()
-    return session
+def scaled(face, factor):
+    method = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
+    image = cv2.resize(face.image, None, fx=factor, fy=factor, interpolation=method)
+    return fet.Face(image, (face.landmarks + 0.5) * factor - 0.5)
+
+
+def with_image(face, image):
+    return fet.Face(image, face.landmarks)
+
+
+def lit(face, gain):
+    return with_image(face, np.clip(np.rint(face.image * gain), 0, 255).astype(np.uint8))
+
+
+def side_lit(face):
+    across = np.arange(face.image.shape[1])[:, None] - face.landmarks[27, 1]
+    return lit(face, 0.65 + 0.35 * np.tanh(across / 60))
+
+
+def mouth_colour(image, landmarks):
+    """The mean colour of the middle of the gap between the lips."""
+    row, column = np.rint(landmarks[[61, 62, 63, 65, 66, 67]].mean(axis=0)).astype(int)
+    return image[row - 3 : row + 4, column - 15 : column + 16].mean(axis=(0, 1))
+
+
+def distance(one, other):
+    return np.abs(np.subtract(one, other, dtype=float))

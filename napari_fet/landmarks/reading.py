@@ -45,7 +45,8 @@ class FoundFaces:
         count, notes = len(self.records), self.notes
         with naming(self.path or "The picture"):
             if not count:
-                raise NoFaceError(NO_FACE)
+                removed = f" Its faces were removed by hand, in {self.file}." if self.file else ""
+                raise NoFaceError(NO_FACE + removed)
             if number > count:
                 raise NoFaceError(
                     f"there is no face {number}, only {count}. Choose another, or look for "
@@ -106,7 +107,8 @@ def find_faces(
             records = [fitted_to(image, record) for record in stored.records]
         kind = "saved corrections" if stored.is_corrections else "landmarks"
         notes.append(f"using the {kind} in {stored.path}.")
-    if len(records) < at_least:
+    were_removed = stored and not records
+    if len(records) < at_least and not were_removed:
         with naming(path or "The picture"):
             records += new_faces(image, records, **settings)
     file = stored.path if stored else None

@@ -29,10 +29,13 @@ class Stored(NamedTuple):
 
 
 def stored_landmarks(picture: StrPath) -> Stored | None:
-    """A picture's saved corrections, or else what `imported_landmarks` finds."""
+    """A picture's saved corrections, or else what `imported_landmarks` finds.
+
+    Corrections with no face say that what the detector finds in this picture is none.
+    """
     if (path := corrections_file(picture)) and (records := parse_file(path)):
         return Stored(path, largest_first(records), is_corrections=True)
-    return imported_landmarks(picture)
+    return imported_landmarks(picture) or (Stored(path, [], is_corrections=True) if path else None)
 
 
 def imported_landmarks(picture: StrPath) -> Stored | None:

@@ -99,6 +99,14 @@ def test_each_of_several_faces_keeps_its_own_corrections(tmp_path):
         fet.read_face(picture, face=3)
 
 
+def test_a_removed_face_stays_removed(tmp_path):
+    session = correct(picture := copy_sample(tmp_path))
+    session.remove_face()
+    session.save()
+    with pytest.raises(fet.FetError, match="removed by hand"):
+        fet.read_face(picture)
+
+
 def test_no_face_is_refused_until_it_is_placed_by_hand(tmp_path):
     fet.write_picture(tmp_path / "blank.png", np.zeros((120, 120), np.uint8))
     with pytest.raises(fet.FetError, match=r"blank\.png.*by hand"):
