@@ -1,0 +1,72 @@
+"""Who is trained on and who is tested, so that no person is on both sides."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import GroupKFold
+
+from napari_fet.errors import InputError
+from napari_fet.evaluation.labels import Labelled
+from napari_fet.evaluation.recognition_settings import RecognitionSettings
+
+Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+"""The numbers of the pictures to train on, and of those to test."""
+
+logger = logging.getLogger(__name__)
+
+
+def make_folds(
+    pictures: Sequence[Labelled], settings: RecognitionSettings
+) -> tuple[list[Fold], str]:
+    """The folds, and a sentence that says what they are.
+
+    A given split is used as it is, unless it has a person on both sides. Then each fold takes
+    its training pictures from the one side and its test pictures from the other.
+    """
+    splits = np.array([picture.split for picture in pictures])
+    trains = tests = np.ones(len(pictures), bool)
+    if any(splits):
+        tested = "test" if "test" in splits else "validation"
+        trains, tests = splits == "train", splits == tested
+        if not (trains.any() and tests.any() and all(splits)):
+            raise InputError(
+                "the split is incomplete. Mark every picture, some as train and some as test."
+            )
+        named = np.array([picture.person for picture in pictures])
+        if not set(named[trains]) & set(named[tests]) - {""}:
+            return [
+                (np.flatnonzero(trains), np.flatnonzero(tests))
+            ], f"the given train and {tested} split"
+
+    people = _people(pictures, settings)
+    if (count := min(settings.folds, len(set(people)))) < 2:
+        raise InputError("all the pictures show one person. Add others, to train on and to test.")
+    splitter = GroupKFold(count, shuffle=True, random_state=settings.seed)
+    folds = [(a[trains[a]], b[tests[b]]) for a, b in splitter.split(people, groups=people)]
+    within = ", within the given split" if any(splits) else ""
+    return folds, f"{count} folds of {len(set(people))} people{within}"
+
+
+def _people(pictures: Sequence[Labelled], settings: RecognitionSettings) -> list[str]:
+    named = [picture.person.casefold() for picture in pictures]
+    if all(named):
+        return named
+    if settings.all_different:
+        return [name or str(picture.path) for name, picture in zip(named, pictures, strict=True)]
+    # A name's first word is a person's if most such words turn up under several labels.
+    words = [re.split(r"[-_. ]", picture.path.stem.casefold())[0] for picture in pictures]
+    labels = Counter(
+        word for word, _ in {(w, p.label) for w, p in zip(words, pictures, strict=True)}
+    )
+    if not any(named) and len(labels) > 1 and np.median(list(labels.values())) > 1:
+        logger.warning("People are told apart by the file name's first word, such as %r.", words[0])
+        return words
+    raise InputError(
+        f"nothing says who is in {pictures[named.index('')].path.name}, so a person could be both "
+        'trained on and tested. Add a person column, a pattern such as "{label}/{person}_*", or '
+        "train and test folders; or use --all-different."
+    )
