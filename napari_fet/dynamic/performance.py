@@ -91,7 +91,7 @@ def read_performance(
         with naming(landmarks):
             track = track_from_records(clip, records)
     else:
-        track = track_face(clip, settings.person, detection, progress)
+        track = track_face(clip, settings.person, settings.likeness, detection, progress)
     own = {record.frame or 0: record for record in saved if _is_of(track, record)}
     if own and clip.path:
         logger.info(

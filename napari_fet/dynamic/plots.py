@@ -51,9 +51,8 @@ def curves_of(frames: Frames) -> list[Curve]:
         path = animation.model.tensorface.manifold(moments)
         curve = _curve("Expression manifold", "e", path, when, len(numbers))
         if curve.axes[0] != "frame":  # frames may skip along the manifold, which is smooth
-            line = animation.model.tensorface.manifold(
-                np.linspace(*animation.model.times[[0, -1]], 300)
-            )
+            times = animation.model.times
+            line = animation.model.tensorface.manifold(np.linspace(times[0], times[-1], 300))
             curve = replace(curve, line=line[:, :2])
         curves.append(curve)
     return curves

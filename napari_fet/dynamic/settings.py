@@ -47,6 +47,13 @@ class ReenactSettings(Settings):
     person: int = setting(
         1, "Whom to follow: 1 is the largest face of the first frame that has any.", 1, 100
     )
+    likeness: float = setting(
+        0.58,
+        "How alike a face must look to count as the same person after a gap. Lower it for a clip "
+        "with cuts; 0 takes any face.",
+        0,
+        0.8,
+    )
     neutral_frame: int = setting(
         -1, "The frame, counted from 0, that shows no expression. -1 finds it.", -1, 10_000_000
     )

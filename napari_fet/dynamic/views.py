@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from napari_fet.dynamic.reenactment import Reenactment
 from napari_fet.dynamic.sequence import Frames
 from napari_fet.errors import SettingError
 from napari_fet.face import Face
-from napari_fet.geometry import masks
+from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.alignment import face_width, fit_similarity
 from napari_fet.geometry.views import (
     Panel,
@@ -48,7 +49,7 @@ def _stack(
     name: str, picture: Callable[[int], Image], count: int, like: Image, part: Window
 ) -> View:
     """The `part` of pictures that are `like` this one. napari has no grey with alpha."""
-    channels = {(1,): 0, (2,): [0, 0, 0, 1]}.get(like.shape[2:], slice(None))
+    channels: Any = {(1,): 0, (2,): [0, 0, 0, 1]}.get(like.shape[2:], slice(None))
 
     def cut(image: Image) -> Image:
         return image[part.slices][..., channels]
@@ -81,7 +82,11 @@ def face_panel(name: str, face: Face) -> Panel:
 
 
 def result_panel(frames: Frames, caption: str = "Result") -> Panel:
-    frame = portrait_frame(frames.target)
+    """The result, framed about as closely as the synthesized source unless its head moves."""
+    target, frame = frames.target, portrait_frame(frames.target)
+    if frames.settings.shape == "target" and not getattr(frames, "head_movement", 0):
+        outline, width = mesh.vertices(target.landmarks)[mesh.OUTLINE], face_width(target.landmarks)
+        frame = Window.around(outline, 0.16 * width, target.image.shape)
     view = _stack(f"{caption} close-up", frames.frame, len(frames), frames.target.image, frame)
     return Panel(caption, frame, (view,))
 

@@ -25,12 +25,14 @@ from napari_fet.landmarks.steadying import Steadier, flow
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
-# Likeness to the views of the person so far: well known, enough after a gap, and enough
-# straight after a frame that had them in the same place.
+# Likeness to the views of the person so far: well known, enough without the detector's word,
+# and enough with it, straight after a frame that had them in the same place.
 _FAMILIAR, _SAME, _CONTINUING = 0.8, 0.58, 0.45
 _VIEWS = 32
 # Boxes take turns, so that the smoother averages the predictor's errors at no extra cost.
 _BOXES = np.array([[1, 1, 1], [-1, -1, 1], [1, -1, -1], [-1, 1, -1]]) * 0.02
+
+_STRANGER = "somebody else was passed over. If that is the same person, lower likeness."
 
 logger = logging.getLogger(__name__)
 
@@ -68,12 +70,16 @@ class Track:
 
 def track_face(
     clip: Clip,
-    person: int = 1,
-    settings: DetectionSettings | None = None,
+    person: int,
+    likeness: float,
+    settings: DetectionSettings,
     progress: Progress | None = None,
 ) -> Track:
-    """Follow the face numbered `person`, by size, in the first frame that has so many."""
-    follower = _Follower(person, settings or DetectionSettings())
+    """Follow the face numbered `person`, by size, in the first frame that has so many.
+
+    After a gap, only a face with at least that `likeness` to them is taken up again.
+    """
+    follower = _Follower(person, likeness, settings)
     landmarks, found = np.zeros((len(clip), scheme.COUNT, 2), np.float32), np.zeros(len(clip), bool)
     steadier, before = None, None
     for index, image in enumerate(clip):
@@ -101,7 +107,8 @@ def track_face(
 class _Follower:
     """Remembers how the person looks, so as never to carry on with somebody else."""
 
-    def __init__(self, person: int, settings: DetectionSettings) -> None:
+    def __init__(self, person: int, likeness: float, settings: DetectionSettings) -> None:
+        self._enough = likeness or -1
         self._person, self._settings, self._width = person, settings, 0.0
         self._first: list[Look] = []
         self._views: deque[Look] = deque(maxlen=_VIEWS)
@@ -117,7 +124,7 @@ class _Follower:
             return None
         likeness = self._likeness(look)
         if likeness < _FAMILIAR:
-            if likeness >= _CONTINUING and _is_face(image, points):
+            if likeness >= min(_CONTINUING, self._enough) and _is_face(image, points):
                 self._views.append(look)
             elif likeness < _SAME:
                 return None
@@ -134,7 +141,11 @@ class _Follower:
         )
         if self._first:
             scores = [self._likeness(look_of(image, face.landmarks)) for face in faces]
-            return faces[np.argmax(scores)].landmarks if max(scores, default=0) >= _SAME else None
+            if faces and max(scores) >= self._enough:
+                return faces[np.argmax(scores)].landmarks
+            if faces and _STRANGER not in self.notes:
+                self.notes.append(_STRANGER)
+            return None
         if len(faces) < self._person:
             return None
         if len(faces) > 1:
@@ -183,7 +194,10 @@ def _bridged(track: Track, clip: Clip) -> Track:
     notes = list(track.notes)
     if gaps:
         listed = ", ".join(f"{g[0]}" if len(g) == 1 else f"{g[0]} to {g[-1]}" for g in gaps)
-        notes.append(f"the person is not seen in frames {listed}; the expression is bridged there.")
+        frames = "frames" if (~track.found).sum() > 1 else "frame"
+        notes.append(
+            f"the person is not seen in {frames} {listed}; the expression is bridged there."
+        )
     named = tuple(f"{clip.name}: {note}" for note in notes)
     for note in named:
         logger.warning("%s", note)

@@ -69,6 +69,8 @@ def test_gaps_are_listed_and_a_second_person_is_not_followed(target, caplog):
     widths = result.landmarks[4:8, 54, 1] - result.landmarks[4:8, 48, 1]
     assert (np.diff(widths) > 0).all()
     assert np.asarray(result).shape == (11, *target.image.shape)
+    assert "lower likeness" in caplog.text
+    assert not fet.reenact(frames[8:10], target, likeness=0).gaps
     with pytest.raises(fet.FetError, match="not seen in frame 5"):
         fet.reenact(frames[:6], target, neutral_frame=5)
 

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QPushButton
 
 from napari_fet.dynamic import views
 from napari_fet.io.record import FaceRecord
@@ -42,6 +43,13 @@ def test_the_sample_plays_with_its_stages_and_plots(viewer, qtbot):
     assert layers[views.RESULT].data.shape == (60, 800, 640, 3)
     np.testing.assert_array_equal(layers[views.RESULT].data[0], layers["Target"].data)
 
+    viewer.dims.set_point(0, 0)
+    buttons = widget.window().findChildren(QPushButton)
+    (play,) = (each for each in buttons if "Play" in type(each).__name__ and each.isVisible())
+    qtbot.mouseClick(play, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: viewer.dims.point[0] >= 3, timeout=20_000)
+    qtbot.mouseClick(play, Qt.MouseButton.LeftButton)
+
     widget.with_landmarks.setChecked(True)
     widget.with_mesh.setChecked(True)
     show(widget, display.BANDS)
@@ -68,7 +76,9 @@ def test_the_sample_plays_with_its_stages_and_plots(viewer, qtbot):
     show(widget, display.FACTORS)
     assert layers[views.MODES].data.shape[:2] == (3, 60)
     widget.keyframes.timing.set_values({"frames": 20})
-    show(widget, display.ALONE)
+    layers[views.RESULT].visible = True
+    settle(widget)
+    assert widget.shown.currentText() == display.ALONE
     assert viewer.dims.nsteps[:-2] == (1, 20)
 
 
@@ -129,7 +139,7 @@ def test_a_clip_is_tracked_corrected_and_keyframed(viewer, tmp_path):
     assert "missing.mp4: there is no such file" in widget.activity.status.text()
     widget.clip.open(video)
     show(widget, display.EDITING)
-    assert "not seen in frames 0" in widget.activity.status.text()
+    assert "not seen in frame 0" in widget.activity.status.text()
 
     viewer.dims.set_point(0, 3)
     before = widget.frames.landmarks

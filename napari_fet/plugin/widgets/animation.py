@@ -61,7 +61,7 @@ class AnimationWidget(FetWidget):
         self.tabs.addTab(self.clip, "Video")
         self.shown, self.level = choice(display.LAYOUTS), QSpinBox(prefix="Level ")
         self.level.setRange(1, 7)
-        self.level.setValue(3)
+        self.level.setValue(2)
         self.level.hide()
         self.with_landmarks, self.with_mesh = QCheckBox("Landmarks"), QCheckBox("Mesh")
         self.transfer = SettingsForm(TransferSettings, _TRANSFER, {"wavelet": ("auto", *WAVELETS)})
@@ -121,7 +121,9 @@ class AnimationWidget(FetWidget):
                 raise InputError("Tick two keyframes or more. File > Open Sample has four.")
             layers.append(require(self.target.layer, "target"))
             detection = self.detection.values()
-            with_landmarks(self.viewer, self.activity, layers, self._found, **detection)
+            with_landmarks(
+                self.viewer, self.activity, layers, self._found, with_layers=False, **detection
+            )
 
     def _found(self, landmarks: list[LandmarkLayer]) -> None:
         self._landmarks = landmarks
@@ -192,7 +194,7 @@ class AnimationWidget(FetWidget):
             if isinstance(source, Path)
             else id(source)
         )
-        wanted = (clip, chosen.person, chosen.folder_rate, detection)
+        wanted = (clip, chosen.person, chosen.likeness, chosen.folder_rate, detection)
         if self.performance is None or wanted != self._tracked_for:
 
             def tracked(performance: Performance) -> None:

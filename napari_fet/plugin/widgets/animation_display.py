@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from napari.layers import Layer
@@ -79,7 +80,7 @@ class Display(QObject):
         super().__init__()
         self.board, self.viewer = board, board.viewer
         self.scene: Scene | None = None
-        self.layout_of: dict[str, str] = {}
+        self.layout_of: dict[str, str] = {views.RESULT: ALONE}
         self._placement, self._block = np.eye(3), range(0)
         self._activity = Activity(patient=False)
         self._timer = QTimer(self, singleShot=True, interval=120, timeout=self._fill_landmarks)
@@ -108,6 +109,7 @@ class Display(QObject):
             self.board.leave()
         self._placement = placement_of(target)
         result = layers.show(views.result_view(scene.frames), self._placement)
+        result.events.visible.connect(self._result_switched)
         if last := scene.panels and scene.panels[-1]:
             result.visible = False
             marked = last.plus(*scene.marks)
@@ -123,6 +125,10 @@ class Display(QObject):
                 layer.visible = False
                 layers.show(_emptied(view), np.eye(3))
         self.slider_moved()
+
+    def _result_switched(self, event: Any) -> None:
+        if event.source.visible and self.board.panels:
+            self.board.revealed.emit(views.RESULT)
 
     def ndim_changed(self) -> None:
         """napari zooms out to every layer, hidden ones too, when a new slider appears."""
