@@ -148,6 +148,12 @@ def _texts(values: Mapping[str, Any], key: str) -> tuple[str, ...]:
     for item in (items := _several(values, key)):
         if not isinstance(item, str) or not item or "\0" in item:
             raise SettingError(f"{key} must be text in quotes, not {item!r}.")
+        try:
+            os.fsencode(item)
+        except UnicodeEncodeError:
+            raise SettingError(
+                f"{key} has letters that file names cannot have here. Use a UTF-8 locale."
+            ) from None
     return tuple(items)
 
 
