@@ -1,12 +1,13 @@
 """An animation on the canvas: its panels, and the marks that follow the slider."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from napari.layers import Layer
-from qtpy.QtCore import QObject, QTimer
+from qtpy.QtCore import QObject, Qt, QTimer
+from qtpy.QtWidgets import QApplication
 
 from napari_fet.dynamic import views
 from napari_fet.dynamic.reenactment import Reenactment
@@ -75,15 +76,31 @@ def scene_of(frames: Frames, wish: Wish, inputs: Sequence[tuple[str, Face]]) -> 
     return Scene(frames, wish, panels, 3 if len(panels) == 3 else 2, marks)
 
 
+class Lull(QTimer):
+    """Calls `then` once nothing has restarted it for a moment, and no mouse button is held."""
+
+    def __init__(self, parent: QObject, then: Callable[[], None]) -> None:
+        super().__init__(parent, singleShot=True, interval=200)
+        self._then = then
+        self.timeout.connect(self._expired)
+
+    def _expired(self) -> None:
+        if QApplication.mouseButtons() == Qt.MouseButton.NoButton:
+            self._then()
+        else:
+            self.start()
+
+
 class Display(QObject):
     def __init__(self, board: Board) -> None:
         super().__init__()
         self.board, self.viewer = board, board.viewer
         self.scene: Scene | None = None
         self.layout_of: dict[str, str] = {views.RESULT: ALONE}
-        self._placement, self._block = np.eye(3), range(0)
+        self._with_result: Scene | None = None
+        self._home, self._placement, self._block = np.eye(3), np.eye(3), range(0)
         self._activity = Activity(patient=False)
-        self._timer = QTimer(self, singleShot=True, interval=120, timeout=self._fill_landmarks)
+        self._timer = Lull(self, self._catch_up)
 
     @property
     def busy(self) -> bool:
@@ -105,26 +122,31 @@ class Display(QObject):
         is_rearranged = before is None or before.wish.layout != scene.wish.layout
         self.scene, self._block = scene, range(0)
         self.layout_of |= dict.fromkeys(_views(scene), scene.wish.layout)
-        if not scene.panels and self.board.panels:
-            self.board.leave()
-        self._placement = placement_of(target)
-        result = layers.show(views.result_view(scene.frames), self._placement)
-        result.events.visible.connect(self._result_switched)
+        self._placement = self._home = placement_of(target)
         if last := scene.panels and scene.panels[-1]:
-            result.visible = False
-            marked = last.plus(*scene.marks)
-            self.board.show([*scene.panels[:-1], marked], scene.columns, guests)
+            _switch(layers.get(views.RESULT), False)
+            self.board.show([*scene.panels[:-1], last.plus(*scene.marks)], scene.columns, guests)
             self._placement = self.board.placements[-1]
         else:
-            for layer in [result, *(layers.show(view, self._placement) for view in scene.marks)]:
-                layer.visible = True
+            if self.board.panels:
+                self.board.leave()
+            self._show_result(scene)
+            for view in scene.marks:
+                _switch(layers.show(view, self._home), True)
             if is_rearranged:
                 self._fit_camera()
+        self._timer.start()
         for name, view in _views(before).items() if before else ():
             if name not in _views(scene) and (layer := layers.get(name)):
-                layer.visible = False
+                _switch(layer, False)
                 layers.show(_emptied(view), np.eye(3))
         self.slider_moved()
+
+    def _show_result(self, scene: Scene) -> None:
+        layer = self.board.views.show(views.result_view(scene.frames), self._home)
+        layer.events.visible.connect(self._result_switched)
+        _switch(layer, not scene.panels)
+        self._with_result = scene
 
     def _result_switched(self, event: Any) -> None:
         if event.source.visible and self.board.panels:
@@ -150,12 +172,17 @@ class Display(QObject):
         self._timer.stop()
         self._activity.stop()
 
-    def _fill_landmarks(self) -> None:
+    def _catch_up(self) -> None:
+        """What can wait for a pause in a drag: the hidden result, and other frames' landmarks."""
         scene, middle = self.scene, self.frame
-        if scene is None or not scene.wish.landmarks:
-            return
         if self.board.busy:
             self._timer.start()
+        if scene is None or self.board.busy:
+            return
+        if self._with_result is not scene:
+            self._show_result(scene)
+            self.slider_moved()
+        if not scene.wish.landmarks or middle in self._block:
             return
         block = self._block = range(len(scene.frames))[max(middle - _BLOCK, 0) : middle + _BLOCK]
 
@@ -170,6 +197,11 @@ class Display(QObject):
             self.board.fit_camera()
         elif (result := self.board.views.get(views.RESULT)) and result.visible:
             self.board.leave(zoom_to=result)
+
+
+def _switch(layer: Layer | None, visible: bool) -> None:
+    if layer is not None and layer.visible != visible:  # napari rebuilds its scene either way
+        layer.visible = visible
 
 
 def _views(scene: Scene) -> dict[str, View]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from napari_fet.dynamic.plots import Curve, curves_of, draw_curves, draw_factors
@@ -14,7 +14,7 @@ from napari_fet.dynamic.views import animation_of
 from napari_fet.errors import InputError
 from napari_fet.plugin.forms import button, choice, row
 from napari_fet.plugin.plots import Plot
-from napari_fet.plugin.widgets.animation_display import Display
+from napari_fet.plugin.widgets.animation_display import Display, Lull
 from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import Activity
 
@@ -38,7 +38,7 @@ class Plots(Plot):
             ring.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             ring.hide()
         self.setToolTip("Numbers mark the keyframes. Click to move the slider.")
-        self._timer = QTimer(self, singleShot=True, interval=250, timeout=self._draw)
+        self._timer = Lull(self, self._draw)
         self.clicked.connect(self._seek)
         self.hide()
         self.factors.hide()
