@@ -117,10 +117,3 @@ def to_uint8(image: Image, white: float | None = None) -> Image:
 def add(image: Image, change: Plane) -> Image:
     """`image` plus `change`, rounded and saturated to the picture's own type."""
     return cv2.add(image, change, dtype=_OPENCV_DEPTHS[image.dtype]).reshape(image.shape)
-
-
-def shade(image: Image, gain: Plane, tint: tuple[float, float, float]) -> None:
-    """Multiply a grey or RGB picture by `gain` in place; `tint` is each channel's share of it."""
-    if image.ndim == 3:
-        gain = cv2.merge([cv2.addWeighted(gain, share, gain, 0, 1 - share) for share in tint])
-    image[...] = cv2.multiply(image, gain, dtype=_OPENCV_DEPTHS[image.dtype]).reshape(image.shape)

@@ -65,7 +65,8 @@ def _on_grid(patch: Image, transfer: Transfer, window: Window) -> Plane:
 def _shading(before: Plane, after: Plane, skin: Plane) -> Plane:
     """The change in log luminance, without what is broader than a cheek."""
     change = np.log((np.maximum(after, 0) + 0.02) / (np.maximum(before, 0) + 0.02))
-    return (change - masks.blur(change * skin, 4) / (masks.blur(skin, 4) + 1e-4)) * skin
+    fine, broad = (masks.blur(change * skin, s) / (masks.blur(skin, s) + 1e-4) for s in (1, 4))
+    return (fine - broad) * skin
 
 
 @lru_cache(maxsize=1)

@@ -14,6 +14,8 @@ _FOREHEAD_ACROSS = np.array([0.02, 0.13, 0.31, 0.5, 0.69, 0.87, 0.98])
 _FOREHEAD_HEIGHT = np.array([0.24, 0.43, 0.51, 0.53, 0.51, 0.43, 0.24])
 _LASH_HEIGHT = 0.018
 _BROW_OVER_LID = np.array([19, 20, 23, 24])
+_BROW_THICKNESS = 0.05
+_EYE_UNDER_BROW = np.array([36, 37, 38, 39, 42, 43, 44, 45])
 
 _PIN_ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _PIN_NORMALS = np.c_[np.cos(_PIN_ANGLES), np.sin(_PIN_ANGLES)]
@@ -23,7 +25,10 @@ _PIN_CORNERS = np.linalg.inv(np.stack([_PIN_NORMALS, np.roll(_PIN_NORMALS, -1, a
 
 FOREHEAD = scheme.COUNT + np.arange(len(_FOREHEAD_ACROSS))
 LASHES = FOREHEAD[-1] + 1 + np.arange(len(scheme.UPPER_LIDS))
-PINS = LASHES[-1] + 1 + np.arange(len(_PIN_ANGLES))
+THICK_BROWS = np.arange(18, 26)
+UNDER_BROWS = LASHES[-1] + 1 + np.arange(len(THICK_BROWS))
+"""Vertices under the landmarks `THICK_BROWS`, so that a brow moves whole and the lid stretches."""
+PINS = UNDER_BROWS[-1] + 1 + np.arange(len(_PIN_ANGLES))
 OUTLINE = np.r_[scheme.JAW, FOREHEAD[::-1]]
 """The vertices round the whole face, in order."""
 
@@ -37,7 +42,7 @@ _PARTED_TOWARDS = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP, LASHES]
 
 
 def vertices(landmarks: Points, room_for: Points | None = None) -> Points:
-    """The mesh's vertices: the 68 landmarks, then `FOREHEAD`, `LASHES` and `PINS`.
+    """The mesh's vertices: the 68 landmarks, then `FOREHEAD`, `LASHES`, `UNDER_BROWS`, `PINS`.
 
     The pins also leave room for the positions `room_for`, such as a dropped jaw.
     """
@@ -47,17 +52,23 @@ def vertices(landmarks: Points, room_for: Points | None = None) -> Points:
     # The temples sink in the picture when a head tips back, but the eyes do not.
     eye_level = (landmarks[[36, 39, 42, 45]].mean(axis=0) - temples[3]) @ up[0] / head.scale**2
     forehead = temples + (_FOREHEAD_HEIGHT + eye_level - 0.02)[:, None] * up
-    face = np.concatenate([landmarks, forehead, lashes(landmarks, head.scale)])
+    brows, eyes = landmarks[THICK_BROWS], landmarks[_EYE_UNDER_BROW]
+    under_brows = _towards(brows, eyes, _BROW_THICKNESS * head.scale, at_most=0.45)
+    face = np.concatenate([landmarks, forehead, lashes(landmarks, head.scale), under_brows])
     enclosed = face if room_for is None else np.concatenate([face, room_for])
     return np.concatenate([face, _pins(enclosed, head)])
 
 
 def lashes(landmarks: Points, scale: float) -> Points:
     """Vertices just above the upper lids, so that a blink stretches skin and not lashes."""
-    lids = landmarks[scheme.UPPER_LIDS]
-    to_brow = landmarks[_BROW_OVER_LID] - lids
-    share = _LASH_HEIGHT * scale / (np.hypot(*to_brow.T) + 1e-9)
-    return lids + np.minimum(share, 0.3)[:, None] * to_brow
+    lids, brows = landmarks[scheme.UPPER_LIDS], landmarks[_BROW_OVER_LID]
+    return _towards(lids, brows, _LASH_HEIGHT * scale, at_most=0.3)
+
+
+def _towards(starts: Points, ends: Points, distance: float, at_most: float) -> Points:
+    """Points `distance` along each way, but no further than the share `at_most` of it."""
+    ways = ends - starts
+    return starts + np.minimum(distance / (np.hypot(*ways.T) + 1e-9), at_most)[:, None] * ways
 
 
 def _pins(enclosed: Points, head: Similarity) -> Points:

@@ -17,17 +17,22 @@ _CUBIC_REACH = 3
 _SHRINK_FROM = 1.25  # bicubic sampling alone does not alias below this reduction
 
 
+@numba.njit(cache=True, nogil=True, inline="always")
+def _fill_span(span: Plane, x: float, x_step: float, y: float, y_step: float) -> None:
+    x0, dx, y0, dy = np.float32(x), np.float32(x_step), np.float32(y), np.float32(y_step)
+    for index in range(len(span) // 2):
+        along = np.float32(np.int32(index))
+        span[2 * index] = x0 + dx * along
+        span[2 * index + 1] = y0 + dy * along
+
+
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _fill_map(
-    out: Plane, corners: Points, offsets: Points, gain: complex, shift: complex
-) -> None:  # pragma: no cover
+def _fill_map(out: Plane, corners: Points, offsets: Points, gain: complex, shift: complex) -> None:
     """Write each cell's (x, y) in the picture: from its triangle, or else from the similarity."""
-    rows, columns, _ = out.shape
+    rows, columns = len(out), out.shape[1] // 2
     for row in range(rows):
         start = row * gain + shift
-        for column in range(columns):
-            out[row, column, 0] = start.imag + column * gain.real
-            out[row, column, 1] = start.real - column * gain.imag
+        _fill_span(out[row], start.imag, gain.real, start.real, -gain.imag)
     for index in range(len(corners)):
         at, by = corners[index], offsets[index]
         r1, c1, r2, c2 = (
@@ -62,11 +67,9 @@ def _fill_map(
             # Neighbours overlap by a hair, so that rounding leaves no cell between them.
             first = int(np.ceil(max(left - 1e-6, 0.0)))
             last = int(np.floor(min(right + 1e-6, columns - 1.0)))
-            line = out[row, first : last + 1]
-            for step in range(len(line)):
-                column = first + step
-                line[step, 0] = column + x + x_per_column * column
-                line[step, 1] = y + y_per_column * column
+            if first <= last:
+                x, y = x + first + x_per_column * first, y + y_per_column * first
+                _fill_span(out[row, 2 * first : 2 * last + 2], x, 1 + x_per_column, y, y_per_column)
 
 
 def coordinate_map(
@@ -82,7 +85,9 @@ def coordinate_map(
     """
     out = np.empty((*shape, 2), np.float32)
     corners, offsets = to_points[triangles], (points - to_points)[triangles]
-    _fill_map(out, corners, offsets, complex(outside.gain), complex(outside.shift))
+    _fill_map(
+        out.reshape(len(out), -1), corners, offsets, complex(outside.gain), complex(outside.shift)
+    )
     return out
 
 

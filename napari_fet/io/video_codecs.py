@@ -52,6 +52,7 @@ def write_mp4(
         codec = stream.codec_context
         stream.time_base = codec.time_base = _MP4_TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = codec.color_range = _BT709
+        codec.thread_count = 4  # the bytes depend on it, so it does not follow the machine
         codec.max_b_frames = 0  # reordering would upset the length of a clip of variable rate
         audio = (
             _sound(stack.enter_context(open_container(sound)), output, times[0]) if sound else []

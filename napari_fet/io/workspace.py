@@ -19,7 +19,6 @@ MAX_UNPACKED_MEGABYTES = 4000
 _MAX_DOCUMENT_BYTES = 50 * 10**6
 _DOCUMENT = "workspace.json"
 _ARRAY, _BYTES = "$array", "$bytes"
-_TOO_LARGE = f"over the limit of {MAX_UNPACKED_MEGABYTES} MB unpacked"
 
 
 def write_workspace(path: StrPath, content: dict[str, Any], overwrite: bool = False) -> None:
@@ -40,7 +39,9 @@ def write_workspace(path: StrPath, content: dict[str, Any], overwrite: bool = Fa
     )
     size = sum(math.prod(array.shape) * array.dtype.itemsize + 256 for array in arrays)
     if size + len(document) > MAX_UNPACKED_MEGABYTES * 10**6:
-        raise OutputError(f"{path}: the layers are {_TOO_LARGE}. Delete some first.")
+        raise OutputError(
+            f"{path}: the layers are over {MAX_UNPACKED_MEGABYTES} MB unpacked. Delete some first."
+        )
     with (
         atomic(check_output(path, overwrite)) as partial,
         zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -81,7 +82,9 @@ def _read(archive: zipfile.ZipFile) -> dict[str, Any]:
         unpacked > MAX_UNPACKED_MEGABYTES * 10**6
         or archive.getinfo(_DOCUMENT).file_size > _MAX_DOCUMENT_BYTES
     ):
-        raise InputError(f"the workspace is {_TOO_LARGE}. Save it with fewer layers.")
+        raise InputError(
+            f"the workspace is over {MAX_UNPACKED_MEGABYTES} MB unpacked. Save it with fewer layers."
+        )
     text = archive.read(_DOCUMENT)
     heading = json.loads(text)
     if heading["format"] != FORMAT:

@@ -26,6 +26,7 @@ _SCANNED_WIDTH = 72  # the detector is sure to see a face of this many pixels
 _PADDING = 32  # lets the detector's window hang over the picture's edge
 _TILE = 2048  # bounds the detector's memory
 _SURE = 0.35  # a weaker hit may be a pattern in the background, so the search goes on
+_BEYOND_DOUBT = 0.7
 _TILTS = (35, -35)
 _CHIP_FACE = 320  # dlib returns whole pixels, so a smaller face is enlarged first
 _CHIP_MARGIN = 0.3
@@ -63,9 +64,11 @@ def detect_faces(image: ArrayLike, **settings: Any) -> list[Face]:
     for hit in _search(picture, chosen.smallest_face):
         rough = predict(picture, hit.box, chosen.predictor)[0]
         try:
-            faces.append(Face(picture, refit(picture, rough, chosen.predictor).mean(axis=0)))
+            face = Face(picture, refit(picture, rough, chosen.predictor).mean(axis=0))
         except InputError:
             continue  # too little of it is in the picture
+        if hit.score >= _BEYOND_DOUBT or _has_two_eyes(face):
+            faces.append(face)
     faces.sort(key=lambda face: -face_width(face.landmarks))
     return faces
 
@@ -96,6 +99,19 @@ def refit(
 ) -> Points:
     """Fit again round rough `landmarks`, upright and from several boxes; the mean is steadiest."""
     return predict(image, fit_similarity(scheme.template(), landmarks), predictor, jitters)
+
+
+def _has_two_eyes(face: Face) -> bool:
+    """dlib may take a profile for a face, and put its far eye on the background."""
+    contrasts = []
+    for eye in (scheme.LEFT_EYE, scheme.RIGHT_EYE):
+        points = face.landmarks[eye]
+        if (points < 0).any() or (points >= face.image.shape[:2]).any():
+            return True
+        around = Window.around(points, within=face.image.shape)
+        low, high = np.percentile(pixels.to_grey(face.image[around.slices]), [15, 85])
+        contrasts.append(high - low)
+    return min(contrasts) > 0.15 * max(contrasts)
 
 
 def _as_bytes(grey: Image, whole: Image) -> Image:

@@ -1,1 +1,1 @@
-"""The napari plugin: the only package that imports Qt, magicgui or napari."""
+"""The napari plugin: the only package that imports Qt or napari."""

@@ -12,11 +12,11 @@ from qtpy.QtCore import QObject, QTimer, Signal
 
 from napari_fet.geometry.views import Panel
 from napari_fet.geometry.window import Window
-from napari_fet.plugin.layers import Placement, ViewLayers, mark_ours
+from napari_fet.plugin.captions import LINE_HEIGHT, Captions
+from napari_fet.plugin.layers import Placement, ViewLayers
 
 _CELL = np.array([640.0, 512.0])
-_PITCH = _CELL + np.array([72, 16])
-_CAPTION_RISE = 30
+_GAP = 16
 
 _on_show: WeakKeyDictionary[Layer, "Board"] = WeakKeyDictionary()
 
@@ -48,7 +48,8 @@ class Board(QObject):
         self._guests: dict[int, Sequence[Guest]] = {}
         self._hidden: list[Layer] = []
         self._wanted: set[Layer] = set()
-        self._captions: Points | None = None
+        self._captions = Captions(viewer, _CELL[1])
+        self._corners: list[Any] = []
         self._layout: Any = None
         self._steps: Iterator[None] | None = None
         self._timer = QTimer(self, singleShot=True, interval=1, timeout=self._step)
@@ -71,9 +72,10 @@ class Board(QObject):
         staying = [guest for group in (guests or {}).values() for guest in group]
         self._send_home(guest for guest in self._every_guest() if guest not in staying)
         self.panels, self._guests = list(panels), dict(guests or {})
+        self._corners = _corners(panels, columns)
         self.placements = [
-            _fitted(panel.frame, _corner(index, columns)) if panel else np.eye(3)
-            for index, panel in enumerate(panels)
+            _fitted(panel.frame, corner) if panel else np.eye(3)
+            for panel, corner in zip(panels, self._corners, strict=True)
         ]
         self._steps = self._update(columns)
         self._step()
@@ -82,12 +84,12 @@ class Board(QObject):
         """Hide the panels, show again what they hid, and perhaps fill the canvas with a layer."""
         self._steps = self._layout = None
         guests = self._every_guest()
-        own = self._wanted - {layer for guest in guests for layer in guest.layers}
+        shown = [layer for guest in guests for layer in guest.layers if layer.visible]
+        for layer in self._wanted:  # first, as a hidden layer is quicker to move
+            layer.visible = False
         self._send_home(guests)
         self.panels, self._guests, self._wanted = [], {}, set()
-        for layer in own:
-            layer.visible = False
-        for layer in self._hidden:
+        for layer in self._hidden + shown:
             layer.visible = True
         self._hidden = []
         if zoom_to is not None:
@@ -142,11 +144,14 @@ class Board(QObject):
         names = [view.name for panel in self.panels if panel for view in panel.views]
         layout = (names, columns, len(self.panels), self._every_guest())
         if rearranged := layout != self._layout:
-            self._clear_for(names, columns)
+            self._clear_for(names)
+        # Before the camera is set, since napari resets it when an empty viewer gets a layer.
+        self._caption()
+        if self._layout is None or self._layout[1:3] != layout[1:3]:
+            self.fit_camera()
         for index, panel in enumerate(self.panels):
             if panel:
                 yield from self._show_panel(index, panel)
-        self._caption(columns)
         if rearranged:
             self._layout = layout
 
@@ -176,11 +181,11 @@ class Board(QObject):
             _on_show[layer] = self
             layer.visible = True
 
-    def _clear_for(self, names: list[str], columns: int) -> None:
+    def _clear_for(self, names: list[str]) -> None:
         for other in {_on_show.get(layer) for layer in self.viewer.layers} - {self, None}:
             if other and other.panels:
                 other.leave()
-        keep = {self.views.get(name) for name in names} | {self._captions}
+        keep = {self.views.get(name) for name in names} | {self._captions.layer}
         keep |= {layer for guest in self._every_guest() for layer in guest.layers}
         leaving, self._wanted = self._wanted - keep, self._wanted & keep
         for layer in self.viewer.layers:
@@ -188,38 +193,24 @@ class Board(QObject):
                 layer.visible = False
                 if layer not in leaving:
                     self._hidden.append(layer)
-        if self._layout is None or self._layout[1:3] != (columns, len(self.panels)):
-            self.fit_camera(columns)
 
-    def fit_camera(self, columns: int) -> None:
-        grid = np.array([-(-len(self.panels) // columns), min(columns, len(self.panels))])
-        size = grid * _PITCH
-        self._look_at(size / 2 - (_PITCH - _CELL) * [1, 0.5], size)
+    def fit_camera(self) -> None:
+        size = np.max(self._corners, axis=0) + _CELL
+        self._look_at(size / 2, size)
 
     def _look_at(self, centre: Any, size: Any) -> None:
         camera = self.viewer.scene.camera
         camera.center = tuple(centre)
         camera.zoom = 0.98 * float(np.min(np.array(self.viewer.canvas.size) / size))
 
-    def _caption(self, columns: int) -> None:
-        shown = [(index, panel) for index, panel in enumerate(self.panels) if panel]
-        captions = [panel.caption for _, panel in shown]
-        spots = np.array(
-            [_corner(i, columns) + np.array([-_CAPTION_RISE, _CELL[1] / 2]) for i, _ in shown]
-        )
-        layer = self._captions
-        if layer is None or layer not in self.viewer.layers:
-            layer = self._captions = mark_ours(Points(name="Captions", size=0, border_width=0))
-            active = self.viewer.layers.selection.active
-            self.viewer.layers.insert(0, layer)
-            self.viewer.layers.selection.active = active
-        self._want(layer)  # first, as napari keeps a hidden layer's old point numbers
-        if layer.metadata.get("captions") != captions or not np.array_equal(layer.data, spots):
-            layer.metadata["captions"] = captions
-            layer.data = spots
-            colour = "black" if self.viewer.theme == "light" else "white"
-            layer.text = {"string": captions, "size": 10, "color": colour}
-            layer.selected_data, layer.editable = set(), False
+    def _caption(self) -> None:
+        shown = [
+            (p.caption, corner) for p, corner in zip(self.panels, self._corners, strict=True) if p
+        ]
+        spots = [
+            corner + np.array([-_caption_height(text), _CELL[1]]) / 2 for text, corner in shown
+        ]
+        self._want(self._captions.show([text for text, _ in shown], np.array(spots)))
 
     def _visibility_changed(self, event: Any) -> None:
         layer = event.source
@@ -228,8 +219,20 @@ class Board(QObject):
                 QTimer.singleShot(0, lambda name=name: self.revealed.emit(name))
 
 
-def _corner(index: int, columns: int) -> Any:
-    return np.array(divmod(index, columns)) * _PITCH
+def _caption_height(caption: str) -> float:
+    return LINE_HEIGHT * (caption.count("\n") + 1)
+
+
+def _corners(panels: Sequence[Panel | None], columns: int) -> list[Any]:
+    """Each cell's top left corner, with room over each row for its tallest caption."""
+    corners, top = [], -_CELL[0] - _GAP
+    for start in range(0, len(panels), columns):
+        row = panels[start : start + columns]
+        top += (
+            _CELL[0] + _GAP + max(_caption_height(panel.caption if panel else "") for panel in row)
+        )
+        corners += [np.array([top, column * (_CELL[1] + _GAP)]) for column in range(len(row))]
+    return corners
 
 
 def _fitted(frame: Window, corner: Any) -> Placement:

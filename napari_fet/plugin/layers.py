@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Image, Layer, Points, Vectors
+from napari.layers import Image, Labels, Layer, Points, Vectors
 from napari.utils import Colormap
 from numpy.typing import NDArray
 
@@ -78,10 +78,10 @@ class ViewLayers:
             layer = self.layers[view.name] = mark_ours(_new_layer(view, data))
             place(layer, placement)
             _style(layer, view)
-            self._insert(layer, index)
+            add_quietly(self.viewer, layer, index)
         else:
             if not _same(self._shown[view.name].data, view.data):
-                layer.data = data
+                _set_data(layer, data)
             place(layer, placement)
             if view.limits != self._shown[view.name].limits or not view.is_image:
                 _style(layer, view)
@@ -92,13 +92,25 @@ class ViewLayers:
         if (layer := self.get(name)) is not None:
             self.viewer.layers.remove(layer)
 
-    def _insert(self, layer: Layer, index: int | None) -> None:
-        """Add the layer, and leave the user with the layer that they were editing."""
-        layers = self.viewer.layers
-        active = layers.selection.active
-        layers.insert(len(layers) if index is None else index, layer)
-        if isinstance(active, Points):
-            layers.selection.active = active
+
+def _set_data(layer: Layer, data: Any) -> None:
+    if layer.visible or layer.ndim == 2 or layer.data.shape == data.shape:
+        layer.data = data
+        return
+    # napari leaves a hidden stack's old length on the slider.
+    with layer.events.visible.blocker():
+        layer.visible = True
+        layer.data = data
+        layer.visible = False
+
+
+def add_quietly(viewer: Viewer, layer: Layer, index: int | None = None) -> None:
+    """Add a layer, and leave the user with the one that they were editing."""
+    layers = viewer.layers
+    active = layers.selection.active
+    layers.insert(len(layers) if index is None else index, layer)
+    if isinstance(active, Points | Labels):
+        layers.selection.active = active
 
 
 def _same(old: Any, new: Any) -> bool:

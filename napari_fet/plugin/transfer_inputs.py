@@ -31,4 +31,4 @@ def source_pairs(layers: list[Layer]) -> list[tuple[Layer, Layer]]:
 
 def _likeness(layer: Layer, expression: Layer | None) -> tuple[int, bool]:
     start = "" if expression is None else os.path.commonprefix([layer.name, expression.name])
-    return len(start), "neutral" in layer.name.lower()
+    return len(start) * (len(start) > 2), "neutral" in layer.name.lower()

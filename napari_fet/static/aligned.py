@@ -14,7 +14,7 @@ from napari_fet.geometry.warp import Triangles, warp
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
-from napari_fet.static import motion, regions
+from napari_fet.static import motion, regions, turned
 from napari_fet.static.settings import TransferSettings
 
 ROLES = ("neutral", "expression", "target")
@@ -58,6 +58,11 @@ class Aligned:
     def white(self) -> float:
         return pixels.white_level(self.faces["target"].image)
 
+    @property
+    def views(self) -> tuple[Points, Points]:
+        """The source's and the target's landmarks, which tell how each of them is turned."""
+        return self.faces["expression"].landmarks, self.faces["target"].landmarks
+
     def warped(
         self, role: str, window: Window, grey: bool = False, vertices: Points | None = None
     ) -> Image:
@@ -65,8 +70,16 @@ class Aligned:
         outside = Similarity() if role == "target" and window.step == 1 else None
         start = self.vertices[role] if vertices is None else vertices
         image = self.faces[role].image
-        moved = warp(image, start, self.points, self.triangles, window, outside=outside, grey=grey)
-        return pixels.colour_channels(moved)
+
+        def moved(start: Points) -> Image:
+            return pixels.colour_channels(
+                warp(image, start, self.points, self.triangles, window, outside=outside, grey=grey)
+            )
+
+        if role == "target" or self.settings.shape == "source":
+            return moved(start)
+        target = self.faces["target"].landmarks
+        return turned.from_near_side(moved, start, target, window.local(self.points))
 
     def unit(self, role: str, window: Window, grey: bool = False) -> Plane:
         """The same from 0 to 1, and in colour only if the target is and `grey` is not asked."""
@@ -118,6 +131,7 @@ def align(
     else:
         points[: scheme.COUNT] = motion.uncrossed(rest + displacement, rest)
         points[mesh.LASHES] = mesh.lashes(points, head_frame(rest).scale)
+        points[mesh.UNDER_BROWS] += displacement[mesh.THICK_BROWS]
         triangles = mesh.triangulate(start)
         points = motion.unfolded(points, start, triangles)
 

@@ -7,20 +7,13 @@ import pywt
 
 from napari_fet.geometry.views import typical_peak
 from napari_fet.pixels import Plane
-from napari_fet.settings import refuse_unknown
+from napari_fet.static.settings import APPROXIMATION, ORIENTATIONS, band_names
 
 Bands = dict[str, Plane]
-"""Coefficients by band name: `horizontal1` is the finest, and `approximation` comes last."""
+"""Coefficients by band name."""
 
-APPROXIMATION = "approximation"
-ORIENTATIONS = ("horizontal", "vertical", "diagonal")
 WAVELETS = tuple(pywt.wavelist(kind="discrete"))
 _MODE = "periodization"  # each level is half the last, so that bands lie over the picture
-
-
-def band_names(levels: int) -> list[str]:
-    names = [f"{kind}{level}" for level in range(1, levels + 1) for kind in ORIENTATIONS]
-    return [*names, APPROXIMATION]
 
 
 def orientation_of(band: str) -> str:
@@ -33,9 +26,6 @@ class Transform:
 
     wavelet: str = "haar"
     levels: int = 1
-
-    def __post_init__(self) -> None:
-        refuse_unknown([self.wavelet], WAVELETS, "wavelet")
 
     def level_of(self, band: str) -> int:
         return self.levels if band == APPROXIMATION else int(band[len(orientation_of(band)) :])
@@ -67,6 +57,7 @@ class Transform:
                 np.pad(part, [(0, extra) for extra in side - part.shape]) for part in (tile, *high)
             )
             tile = np.block([[corner, vertical], [horizontal, diagonal]])
+            tile[side[0]] = tile[:, side[1]] = -0.6  # rules between the bands
         return tile
 
 

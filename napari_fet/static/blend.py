@@ -6,12 +6,9 @@ from functools import cached_property
 
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
-from napari_fet.settings import refuse_unknown
 from napari_fet.static.aligned import Aligned
-from napari_fet.static.bands import Bands, Transform, band_names
+from napari_fet.static.bands import Bands, Transform
 from napari_fet.static.settings import TransferSettings
-
-_EVERY_BAND = band_names(int(TransferSettings.declarations()["levels"].high or 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +68,7 @@ class Blend(ABC):
 
     @abstractmethod
     def apply(self, face: Image) -> None:
-        """Blend into the warped target's pixels over `aligned.face_window`, in place."""
+        """Blend into a copy of the warped target over `aligned.face_window`, in place."""
 
     def band_window(self, band: str) -> Window:
         """Where a band's coefficients lie in the target's picture."""
@@ -88,5 +85,4 @@ def chosen_transform(settings: TransferSettings, wavelet: str, levels: int) -> T
 
 def band_gains(settings: TransferSettings, bands: Bands) -> dict[str, float]:
     """The user's factor on each band's weight, strength included."""
-    refuse_unknown(settings.gains, _EVERY_BAND, "band")
     return {band: settings.strength * settings.gains.get(band, 1) for band in bands}

@@ -14,7 +14,13 @@ from napari_fet.pixels import Plane
 _LIGHTING_GRID = (24, 32)
 _SLIP = 3 / 256  # how far the two source pictures may be out of register, in face widths
 _PLAIN_SKIN = 0.12  # contrast that skin has without any mole or hair
-_BRIGHTEST = 0.4  # creases are dark; much brightening is a highlight or a beard drawn thin
+_BRIGHTEST = 0.16  # creases are dark; much brightening is a highlight or a beard drawn thin
+# The relief that tells people apart lies between these blurs, in 256ths of the face's width.
+_RELIEF = (2, 22)
+_LOCAL = 3
+_FAINT = 3e-4  # relief with less energy than this is no guide
+_UNLIKENESS = 2.3  # above 1, since so local an estimate of the shared part falls short
+_MOST_LIKENESS = 0.12
 _STRIDES = (6 / 256, 3 / 256, 1.5 / 256)
 
 
@@ -44,7 +50,7 @@ def beyond_slip(change: Plane, neutral: Plane, tight: Plane, skin: Plane, cells:
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _unexplained(
     change: Plane, neutral: Plane, darkest: Plane, lightest: Plane, tight: Plane, skin: Plane
-) -> Plane:  # pragma: no cover
+) -> Plane:
     out = np.empty_like(change)
     zero, one, margin = np.float32(0), np.float32(1), np.float32(1.5)
     plain, brightest = np.float32(_PLAIN_SKIN), np.float32(_BRIGHTEST)
@@ -54,7 +60,8 @@ def _unexplained(
             low = margin * min(darkest[at] - neutral[at] + plain, zero)
             high = margin * max(lightest[at] - neutral[at] - plain, zero)
             value = (change[at] - (one - tight[at]) * min(max(change[at], low), high)) * skin[at]
-            out[at] = value / np.sqrt(one + (max(value, zero) / brightest) ** 2)
+            excess = max(value, zero) / (brightest + brightest * margin * tight[at])
+            out[at] = value / np.sqrt(one + excess * excess)
     return out
 
 
@@ -74,7 +81,7 @@ def along_creases(change: Plane, tight: Plane, cells: int) -> Plane:
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _line_directions(doubled: Plane, tight: Plane) -> Plane:  # pragma: no cover
+def _line_directions(doubled: Plane, tight: Plane) -> Plane:
     """Unit (x, y) steps across the gradient, shortened in the tight zone."""
     out = np.empty_like(doubled)
     half, one = np.float32(0.5), np.float32(1)
@@ -82,7 +89,7 @@ def _line_directions(doubled: Plane, tight: Plane) -> Plane:  # pragma: no cover
         for column in range(doubled.shape[1]):
             cosine, sine = doubled[row, column, 0], doubled[row, column, 1]
             cosine /= np.sqrt(cosine * cosine + sine * sine) + np.float32(1e-12)
-            length = one - np.float32(0.6) * tight[row, column]
+            length = one - np.float32(0.8) * tight[row, column]
             out[row, column, 0] = -np.copysign(np.sqrt(abs(half - half * cosine)), sine) * length
             out[row, column, 1] = np.sqrt(abs(half + half * cosine)) * length
     return out
@@ -96,3 +103,29 @@ def roughness(neutral: Plane, cells: int) -> Plane:
     # An opening drops lone edges, such as a nostril's, which are no texture.
     near = np.ones((3, 3), np.uint8)
     return masks.blur(cv2.dilate(cv2.morphologyEx(fine, cv2.MORPH_OPEN, near), near), 1)
+
+
+def without_likeness(
+    change: Plane, neutral: Plane, target: Plane, skin: Plane, cells: int
+) -> Plane:
+    """Take out the part of `change` that would make the target's relief more like the source's.
+
+    An expression deepens its owner's own hollows and highlights, and those are identity.
+    `target` may be on a coarser grid over the same window.
+    """
+    size = target.shape[::-1]
+    zoom = len(target) / len(neutral) * cells / 256
+    small, neutral, skin = (
+        cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (change, neutral, skin)
+    )
+    apart = cv2.merge([(neutral - target) * skin, skin])
+    (near, near_skin), (far, far_skin) = (
+        cv2.split(masks.blur(apart, sigma * zoom)) for sigma in _RELIEF
+    )
+    relief = (near / (near_skin + 0.01) - far / (far_skin + 0.01)) * skin
+    shared, total = cv2.split(
+        masks.blur(cv2.merge([small * relief, relief * relief]), _LOCAL * zoom)
+    )
+    likeness = (_UNLIKENESS * shared / (total + _FAINT)).clip(0, 2) * relief
+    likeness = _MOST_LIKENESS * np.tanh(likeness / _MOST_LIKENESS)
+    return change - cv2.resize(likeness, change.shape[::-1])

@@ -5,13 +5,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from napari_fet import pixels
+from napari_fet.geometry import masks
+from napari_fet.geometry.warp import shrink
+from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
-from napari_fet.static import creases
+from napari_fet.static import creases, turned
 from napari_fet.static.aligned import Aligned
 from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, Bands
 from napari_fet.static.blend import band_gains, chosen_transform
 from napari_fet.static.nose import nose_flow
-from napari_fet.static.shading import Shading, log_luminance
+from napari_fet.static.shading import Shading, log_luminance, logarithm
 from napari_fet.static.skin import hairless_mask, skin_mask, tight_zone
 
 
@@ -25,17 +29,20 @@ class Scale(NamedTuple):
 
 # By the width of a level's cells: 1/256 of the face, 1/128, and so on to a quarter.
 _SCALES = (
-    Scale(0.5, 0.5, 0.006),
-    Scale(0.9, 0.5, 0.005),
-    Scale(1.1, 0.6, 0.005),
-    Scale(1.15, 0.5, 0.004),
-    Scale(1.15, 0.3, 0),
+    Scale(0.5, 0.6, 0.007),
+    Scale(0.9, 0.6, 0.006),
+    Scale(1.0, 0.8, 0.008),
+    Scale(1.05, 0.7, 0.008),
+    Scale(1.1, 0.3, 0),
     Scale(1.0, 0.1, 0),
     Scale(0.5, 0, 0),
 )
+_RELIEF_CELLS = 64
+_TIGHT_BOOST = 0.35
 _OCTAVES = (7, 9)  # the grid has 128, 256 or 512 cells across the face
 # Light that scatters in a crease comes out red, so red darkens least.
 _SKIN_TINT = (0.88, 1.04, 1.1)
+_HEADROOM = 0.4
 
 
 def working_width(face_width: float) -> int:
@@ -54,10 +61,15 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     nose = nose_flow(aligned, neutral, expression, window)
     nose.apply(neutral, window)
 
-    skin = skin_mask(aligned, window) * hairless_mask(aligned, window, [neutral, expression], face)
+    target = _small_target(aligned, window, face)
+    skin = skin_mask(aligned, window) * hairless_mask(
+        aligned, window, [neutral, expression, target]
+    )
+    skin = turned.without_nose(skin, *aligned.views, window.local(aligned.points))
     tight = tight_zone(aligned, window)
     change = creases.without_lighting(expression - neutral, skin)
     change = creases.beyond_slip(change, neutral, tight, skin, cells)
+    change = creases.without_likeness(change, neutral, target, skin, cells)
     change = creases.along_creases(change, tight, cells)
     differences = transform.decompose(change)
 
@@ -71,6 +83,9 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
         # An orthogonal transform doubles a plane's coefficients with each level.
         energy = sum(np.square(differences[band]) for band in bands) / 4**level
         trust = crease_weight(energy, cv2.resize(rough, energy.shape[::-1]), scale)
+        trust *= 1 + _TIGHT_BOOST * cv2.resize(
+            tight, energy.shape[::-1], interpolation=cv2.INTER_AREA
+        )
         weights |= {band: trust * gains[band] for band in bands}
     # At the usual depth the approximation is lighting. With fewer levels it holds folds too.
     holds_folds = transform.levels < octave - 3
@@ -81,8 +96,25 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     mask = aligned.chosen(skin, window)
     cleaned = neutral + change
     return Shading(
-        aligned, window, transform, neutral, cleaned, differences, weights, mask, _SKIN_TINT, nose
+        aligned,
+        window,
+        transform,
+        neutral,
+        cleaned,
+        differences,
+        weights,
+        mask,
+        _SKIN_TINT,
+        nose,
+        _HEADROOM,
     )
+
+
+def _small_target(aligned: Aligned, window: Window, face: Image) -> Plane:
+    """The warped target's log luminance over `window`, on a grid that is enough for its relief."""
+    grid = window.resampled(aligned.width / _RELIEF_CELLS)
+    grey, cells = shrink(pixels.to_grey(face), aligned.face_window, grid.step / 1.4)
+    return logarithm(pixels.to_unit(masks.regrid(grey, cells, grid), aligned.white))
 
 
 def crease_weight(energy: Plane, rough: Plane, scale: Scale) -> Plane:

@@ -9,12 +9,12 @@ import numpy as np
 from napari_fet import pixels, scheme
 from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.views import View, mesh_lines, outline_lines
-from napari_fet.scheme import Points
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.mouth import opening
 from napari_fet.static.paper import Mix
 from napari_fet.static.stages import TITLES
 from napari_fet.static.transfer import Transfer
+from napari_fet.static.turned import facing
 
 _MOST_STRETCH = 3.0
 _VISIBLE_AREA = 4e-4  # of the face's width squared; a smaller triangle's faults do not show
@@ -44,7 +44,10 @@ def _skin_triangles(transfer: Transfer) -> np.ndarray:
     aligned = transfer.aligned
     triangles = aligned.triangles
     chosen = mesh.within(triangles, np.arange(mesh.PINS[0]))
-    for outline in (scheme.GROUPS["lips"], np.r_[scheme.GROUPS["eye"], mesh.LASHES]):
+    for outline in (
+        scheme.GROUPS["lips"],
+        np.r_[scheme.GROUPS["eye"], mesh.LASHES, mesh.UNDER_BROWS],
+    ):
         chosen &= ~mesh.within(triangles, outline)
     chosen &= (
         np.abs(mesh.signed_areas(aligned.points, triangles)) > _VISIBLE_AREA * aligned.width**2
@@ -115,7 +118,8 @@ def _clipped(transfer: Transfer) -> Iterator[Finding]:
     window = aligned.face_window
     result = pixels.for_opencv(pixels.colour_channels(transfer.image)[window.slices])
     warped = transfer.warped_target[window.inside(aligned.window).slices]
-    low, high = (0.002 * aligned.white,) * 3, (0.998 * aligned.white,) * 3
+    channels = 3 if warped.ndim == 3 else 1
+    low, high = ((share * aligned.white,) * channels for share in (0.002, 0.998))
     flags = cv2.inRange(warped, low, high) > cv2.inRange(result, low, high)
     if (share := np.count_nonzero(flags) / flags.size) > 0.003:
         sentence = (
@@ -126,19 +130,10 @@ def _clipped(transfer: Transfer) -> Iterator[Finding]:
         yield Finding(view.name, sentence, min(0.1 + 10 * share, 0.8), view)
 
 
-def head_angles(landmarks: Points) -> tuple[float, float]:
-    """About how many degrees the head is turned and nodded, from an affine view of the template."""
-    model = np.c_[scheme.template(), scheme.template_depth(), np.ones(scheme.COUNT)][:48]
-    down, across = np.linalg.lstsq(model, landmarks[:48])[0][:3].T
-    facing = np.cross(down, across)
-    nod, turn, _ = np.degrees(np.arcsin(facing / (np.linalg.norm(facing) + 1e-12)))
-    return abs(turn), abs(nod)
-
-
 def _turned_heads(transfer: Transfer) -> Iterator[Finding]:
     for role in ROLES:
         landmarks = transfer.aligned.faces[role].landmarks
-        turn, nod = head_angles(landmarks)
+        nod, turn = np.abs(np.degrees(np.arcsin(facing(landmarks))))
         if (excess := max(turn / _MOST_TURN, nod / _MOST_NOD)) > 1:
             name = f"{TITLES[role]} turned too far"
             sentence = (

@@ -142,7 +142,7 @@ def _push_apart(
     floors: NDArray[np.float64],
     movable: NDArray[np.float64],
     tolerance: float,
-) -> bool:  # pragma: no cover
+) -> bool:
     """Move the corners of each triangle that is too small up its area's gradient, in place."""
     slope = np.empty((3, 2))
     for _ in range(400):

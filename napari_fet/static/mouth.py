@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_fet import pixels, scheme
-from napari_fet.face import Face
 from napari_fet.geometry import masks
-from napari_fet.geometry.alignment import Similarity, fit_similarity
-from napari_fet.geometry.warp import resample
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned
+from napari_fet.static.lighting import Lighting, relative_lighting
 
 _INNER = np.r_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP]
 _OUTER = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP]
+_BRIGHTEST_TEETH = 0.85  # brightening stops here, before teeth lose their edges
+_CHEEKS_APART = 0.5  # face widths
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Mouth:
     window: Window
     image: Plane
     mask: Plane
-    exposure: float
+    lighting: Lighting
 
     def apply(self, patch: Image, white: float) -> Image:
         mask = cv2.merge([self.mask] * 3) if patch.ndim == 3 else self.mask
@@ -81,12 +81,19 @@ def opened_mouth(aligned: Aligned, share: float, warped: Image) -> Mouth:
     lips = (masks.draw(window.shape, [points[scheme.OUTER_LIPS]]) - mask > 0.6).view(np.uint8)
     source_lip = _mean_colour(source, lips)
     target_lip = _mean_colour(warped[slices], lips, aligned.white)
-    exposure = relative_exposure(aligned.faces["target"], aligned.faces["neutral"])
-    lipness = _lip_likeness(source, source_lip, masks.blur(inside, 0.01 * width))
-    gain = cv2.merge(
-        [exposure + lipness * float(each - exposure) for each in target_lip / source_lip]
+    lighting = relative_lighting(
+        *(aligned.faces[role] for role in ("target", "neutral", "expression"))
     )
-    return Mouth(window, source * gain, aligned.chosen(mask * share, window), exposure)
+    exposure = lighting.exposure if source.ndim == 3 else lighting.exposure.mean(keepdims=True)
+    lipness, brightest = _lip_likeness(source, source_lip, masks.blur(inside, 0.01 * width))
+    exposure = exposure * min(max(_BRIGHTEST_TEETH / brightest, 1) / np.max(exposure), 1)
+    across = np.arange(window.columns, dtype=np.float32) - window.columns / 2
+    side_light = np.exp(np.float32(lighting.slope / (_CHEEKS_APART * width)) * across)
+    gains = [
+        (float(teeth) + lipness * float(lip - teeth)) * side_light
+        for teeth, lip in zip(exposure, target_lip / source_lip, strict=True)
+    ]
+    return Mouth(window, source * cv2.merge(gains), aligned.chosen(mask * share, window), lighting)
 
 
 def _between_lips(corners: Points, lips: Points) -> Points:
@@ -101,8 +108,11 @@ def _mean_colour(picture: Image, where: Image, white: float = 1) -> NDArray[np.f
     return np.maximum(cv2.mean(picture, where)[:channels], 0) / white + 0.01
 
 
-def _lip_likeness(picture: Plane, lip: NDArray[np.float64], depth: Plane) -> Plane:
-    """1 for what takes the colour of the target's lips; 0 for teeth, and deep in the mouth."""
+def _lip_likeness(picture: Plane, lip: NDArray[np.float64], depth: Plane) -> tuple[Plane, float]:
+    """1 for what takes the colour of the target's lips, 0 for teeth and deep in the mouth.
+
+    Also returns the brightness of the teeth.
+    """
     # Green tells teeth from lips best.
     pale, level = (
         (picture[..., 1], float(lip[1])) if picture.ndim == 3 else (picture, float(lip[0]))
@@ -110,27 +120,4 @@ def _lip_likeness(picture: Plane, lip: NDArray[np.float64], depth: Plane) -> Pla
     brightest = max(cv2.minMaxLoc(cv2.blur(pale * (depth > 0.4), (5, 5)))[1], 1.4 * level)
     teeth = masks.smoothstep(pale, level + 0.1 * (brightest - level), (level + brightest) / 2)
     teeth *= masks.smoothstep(depth, 0.1, 0.35)
-    return (1 - teeth) * (1 - masks.smoothstep(depth, 0.4, 0.95))
-
-
-def relative_exposure(target: Face, source: Face) -> float:
-    """How much brighter white is in the target's picture, judged by the whites of the eyes."""
-    stops = np.log(_eye_white(target) / _eye_white(source))
-    # Eyes differ a little between people under one lamp.
-    return float(np.exp(np.clip(stops * masks.smoothstep(abs(stops), 0.15, 0.5), -3, 1.5)))
-
-
-def _eye_white(face: Face) -> float:
-    eyes = scheme.GROUPS["eye"]
-    to_grid = Similarity(96, complex(-20, -14))
-    cells = to_grid(scheme.template())
-    to_image = fit_similarity(cells, face.landmarks, eyes)
-    strip = pixels.to_unit(
-        resample(face.image, to_image, (32, 68), grey=True), pixels.white_level(face.image)
-    )
-    points = to_image.inverse(face.landmarks)
-    inside = masks.draw(strip.shape, [points[scheme.LEFT_EYE], points[scheme.RIGHT_EYE]]) > 0
-    values = np.sort(strip[inside])
-    whites = float(values[int(0.95 * len(values))]) if len(values) else 0
-    # Behind dark glasses there are no whites, but they would be no darker than the cheeks.
-    return max(whites, 0.8 * float(strip[-6:].mean()), 1e-4)
+    return (1 - teeth) * (1 - masks.smoothstep(depth, 0.3, 0.85)), brightest

@@ -15,10 +15,11 @@ from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned
+from napari_fet.static.turned import far_side_lost
 
 _CELLS = 96  # across the face; lengths below are in these cells
 _REACH = 3
-_STIFFNESS = 3e-4  # keeps smooth skin still, where nothing shows a motion
+_STIFFNESS = 2e-3  # keeps smooth skin still, where nothing shows a motion
 _ROUNDS = 3
 
 
@@ -57,6 +58,7 @@ def nose_flow(aligned: Aligned, neutral: Plane, expression: Plane, window: Windo
         x, y = masks.blur(error * across, 2.5), masks.blur(error * down, 2.5)
         flow += cv2.merge([(yy * x - xy * y) / determinant, (xx * y - xy * x) / determinant])
         flow = masks.blur(flow.clip(-_REACH, _REACH), 1.5)
+    zone *= 1 - far_side_lost(*aligned.views)
     return NoseFlow(area, flow * cv2.merge([zone * step] * 2))
 
 

@@ -2,10 +2,19 @@
 
 from dataclasses import dataclass
 
-from napari_fet.settings import Settings, setting
+from napari_fet.settings import Settings, refuse_unknown, setting
 
 METHODS = ("detail", "paper", "warp", "ratio", "pixel")
 REGIONS = ("brows", "eyes", "cheeks", "mouth")
+APPROXIMATION = "approximation"
+ORIENTATIONS = ("horizontal", "vertical", "diagonal")
+MAX_LEVELS = 7
+
+
+def band_names(levels: int) -> list[str]:
+    """`horizontal1` is the finest band, and `approximation` comes last."""
+    names = [f"{kind}{level}" for level in range(1, levels + 1) for kind in ORIENTATIONS]
+    return [*names, APPROXIMATION]
 
 
 def _epsilon(band: str) -> float:
@@ -44,7 +53,10 @@ class TransferSettings(Settings):
         "auto", "Any discrete wavelet of PyWavelets. auto is haar for paper and sym4 for detail."
     )
     levels: int = setting(
-        0, "Wavelet levels. 0 is one for paper, and follows the face's size for detail.", 0, 7
+        0,
+        "Wavelet levels. 0 is one for paper, and follows the face's size for detail.",
+        0,
+        MAX_LEVELS,
     )
     gains: dict[str, float] = setting(
         {}, "A factor on a band's weight, such as horizontal2 or approximation; 0 mutes it.", 0, 4
@@ -53,3 +65,12 @@ class TransferSettings(Settings):
     epsilon_horizontal: float = _epsilon("horizontal")
     epsilon_vertical: float = _epsilon("vertical")
     epsilon_diagonal: float = _epsilon("diagonal")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gains:
+            refuse_unknown(self.gains, band_names(MAX_LEVELS), "band")
+        if self.wavelet != "auto":
+            import pywt
+
+            refuse_unknown([self.wavelet], pywt.wavelist(kind="discrete"), "wavelet")

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
+import numba
 import numpy as np
 
-from napari_fet import pixels
 from napari_fet.geometry import masks
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
@@ -32,10 +32,13 @@ class Shading(Blend):
         Each colour channel's share of a change in brightness.
     nose
         A further small warp of the nose, made before the shading.
+    headroom
+        Within this share of white, brightening fades away, so that pale skin does not burn out.
     """
 
     tint: tuple[float, float, float] = (1, 1, 1)
     nose: NoseFlow | None = None
+    headroom: float = 1e-6
 
     @cached_property
     def target(self) -> Plane:
@@ -67,15 +70,61 @@ class Shading(Blend):
     def apply(self, face: Image) -> None:
         window = self.aligned.face_window
         self._move_nose(face, window)
-        pixels.shade(face, masks.regrid(self.gain, self.window, window), self.tint)
+        gain = np.ascontiguousarray(masks.regrid(self.gain, self.window, window))
+        tint = np.array(self.tint if face.ndim == 3 else [1], np.float32)
+        # Unsigned types are rounded and saturate; floats are clipped when they are pasted.
+        limits = (0.5, self.aligned.white) if face.dtype.kind == "u" else (0, np.inf)
+        white = self.aligned.white
+        _shade(
+            face.reshape(len(face), -1),
+            gain,
+            tint,
+            *np.float32([white, self.headroom * white, *limits]),
+        )
 
     def _move_nose(self, picture: Image, window: Window) -> None:
         if self.nose:
             self.nose.apply(picture, window, self.aligned.settings.strength)
 
 
+@numba.njit(cache=True, nogil=True, fastmath={"contract", "nnan"}, error_model="numpy")
+def _shade(
+    rows: Image,
+    gain: Plane,
+    tint: Plane,
+    white: float,
+    headroom: float,
+    rounding: float,
+    top: float,
+) -> None:
+    """Multiply a picture, with each row's channels interleaved, by `gain` in place."""
+    zero, one, steepness = np.float32(0), np.float32(1), np.float32(1) / headroom
+    changes = np.empty(rows.shape[1], np.float32)
+    for row in range(len(rows)):
+        line, gains = rows[row], gain[row]
+        if len(tint) == 3:
+            red, green, blue = tint[0], tint[1], tint[2]
+            for column in range(len(gains)):
+                change = gains[column] - one
+                changes[3 * column] = red * change
+                changes[3 * column + 1] = green * change
+                changes[3 * column + 2] = blue * change
+        else:
+            for column in range(len(gains)):
+                changes[column] = gains[column] - one
+        for index in range(len(line)):
+            value, change = np.float32(line[index]), changes[index]
+            room = min(max((white - value) * steepness, zero), one)
+            change = max(min(change, change * room), -one)
+            line[index] = min(line[index] + (value * change + rounding), top)
+
+
 def log_luminance(aligned: Aligned, role: str, window: Window) -> Plane:
-    luminance = np.maximum(aligned.unit(role, window, grey=True), 0)
+    return logarithm(aligned.unit(role, window, grey=True))
+
+
+def logarithm(luminance: Plane) -> Plane:
+    luminance = np.maximum(luminance, 0)
     luminance += _BLACK * cv2.mean(luminance)[0] + 1e-6
     return cv2.log(luminance)
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from napari_fet import pixels, scheme
+from napari_fet import scheme
 from napari_fet.geometry import masks
 from napari_fet.geometry.window import Window
-from napari_fet.pixels import Image, Plane
+from napari_fet.pixels import Plane
 from napari_fet.static.aligned import Aligned
 
 _COARSE_CELLS = 48  # across the face
@@ -30,20 +30,14 @@ def skin_mask(aligned: Aligned, window: Window) -> Plane:
     return aligned.face_mask(window, inset=0.045) * (1 - kept)
 
 
-def hairless_mask(aligned: Aligned, window: Window, sources: list[Plane], face: Image) -> Plane:
+def hairless_mask(aligned: Aligned, window: Window, pictures: list[Plane]) -> Plane:
     """0 where hair may cover the forehead or the temples of any of the three faces.
 
-    `sources` are log luminances over `window`, and `face` is the warped target.
+    `pictures` are their log luminances, each on some grid over `window`.
     """
-    coarse = window.resampled(
-        window.step * max(round(aligned.width / window.step / _COARSE_CELLS), 1)
-    )
+    coarse = window.resampled(aligned.width / _COARSE_CELLS)
     points = coarse.local(aligned.points)
-    target = pixels.to_grey(masks.regrid(face, aligned.face_window, coarse))
-    target = np.log(np.maximum(pixels.to_unit(target, aligned.white), 0) + 0.01)
-    faces = cv2.blur(
-        cv2.merge([target, *(masks.regrid(each, window, coarse) for each in sources)]), (2, 2)
-    )
+    faces = cv2.blur(cv2.merge([cv2.resize(each, coarse.shape[::-1]) for each in pictures]), (2, 2))
 
     # Each side has its own level of skin, since light may come from one of them.
     cheeks = np.rint(points[_CHEEKS].mean(axis=1)).astype(int).clip(0, np.array(coarse.shape) - 1)
@@ -59,7 +53,7 @@ def hairless_mask(aligned: Aligned, window: Window, sources: list[Plane], face: 
 
 
 def tight_zone(aligned: Aligned, window: Window) -> Plane:
-    """The nose and the lower lids, which register well and whose creases are short and curved."""
+    """Nose, lower lids and mouth corners: they register well, and their creases are short."""
     points, cells = window.local(aligned.points), aligned.width / window.step
     wing, drop = 0.4 * (points[35] - points[31]), 0.35 * (points[33] - points[27])
     outlines = [
@@ -67,4 +61,7 @@ def tight_zone(aligned: Aligned, window: Window) -> Plane:
     ]
     for outer, inner in (points[[36, 39]], points[[45, 42]]):
         outlines.append(np.array([1.5 * outer - 0.5 * inner, inner, inner + drop, outer + drop]))
+    across = 0.08 * (points[54] - points[48])
+    for corner in points[[48, 54]]:
+        outlines.append(corner + np.array([across, 0.2 * drop, -across, -0.2 * drop]))
     return masks.draw(window.shape, outlines, 0.01 * cells, 0.015 * cells)

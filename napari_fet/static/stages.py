@@ -56,7 +56,7 @@ def frames_of(transfer: Transfer) -> Frames:
 def usual_band(transfer: Transfer) -> str:
     """The band in which a smile's folds show best."""
     levels = transfer.blend.transform.levels if transfer.blend else 0
-    return f"vertical{max(levels - 2, 1)}" if levels else APPROXIMATION
+    return f"vertical{max(levels - 3, 1)}" if levels else APPROXIMATION
 
 
 def stage_panels(
@@ -89,7 +89,8 @@ def stage_panels(
     if stage == "result":
         return top
     under = [
-        Panel(_ALIGNED[role], frames["aligned"], (_aligned_view(transfer, role),)) for role in ROLES
+        Panel(f"Warped {role}", frames["aligned"], (_aligned_view(transfer, role),))
+        for role in ROLES
     ]
     if stage == "warp" or blend is None:
         return [*top, *under, _source_change(transfer, frames["aligned"])]
@@ -140,7 +141,11 @@ def _bands(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> 
     three = blend.neutral_bands, blend.expression_bands, blend.target_bands
     like = as_plane(blend.expression_bands[band])
     panels = [
-        _over(panel, f"{title}: {band}", _band_view(f"{title} band", blend, bands, band, like))
+        _over(
+            panel,
+            f"{title.split()[-1].capitalize()}: {band}",
+            _band_view(f"{title} band", blend, bands, band, like),
+        )
         for panel, title, bands in zip(under, TITLES.values(), three, strict=True)
     ]
     return [*panels, _mosaic("Mosaic of differences", blend, blend.differences)]

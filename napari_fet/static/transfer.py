@@ -144,7 +144,9 @@ def transfer_with(
     if settings.method in _BLENDS:
         face = aligned.face_window.inside(window).slices
         blend = _BLENDS[settings.method](aligned, warped[face])
-        blend.apply(patch[face])
+        blended = warped[face].copy()
+        blend.apply(blended)
+        patch[face] = blended
     if share > 0:
         mouth = opened_mouth(aligned, share, warped)
         lips = mouth.window.inside(window).slices

@@ -7,6 +7,7 @@ from typing import Any
 
 from napari import Viewer
 from qtpy.QtCore import QEvent, Qt
+from qtpy.QtGui import QIcon
 from qtpy.QtWidgets import QFileDialog, QFrame, QScrollArea, QVBoxLayout, QWidget
 from superqt import QCollapsible
 
@@ -54,7 +55,12 @@ class FetWidget(QWidget):
 
     def add_section(self, title: str, *controls: QWidget) -> QCollapsible:
         """Add controls that stay folded away until they are wanted."""
-        section = QCollapsible(title)
+        section = QCollapsible(title, expandedIcon=QIcon(), collapsedIcon=QIcon())
+        # The built-in arrows are black, which napari's dark theme hides.
+        section.toggled.connect(
+            lambda is_open: section.setText(f"{'▾' if is_open else '▸'} {title}")
+        )
+        section.setText(f"▸ {title}")
         section.layout().setContentsMargins(0, 0, 0, 0)
         for control in controls:
             section.addWidget(control)

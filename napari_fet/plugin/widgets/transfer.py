@@ -8,6 +8,7 @@ import numpy as np
 from napari import Viewer
 from napari.layers import Image, Labels, Layer
 from qtpy.QtCore import QSignalBlocker
+from qtpy.QtWidgets import QCheckBox
 
 from napari_fet.evaluation.lesson import VIEWS, Request, Shown, show
 from napari_fet.evaluation.settings import ScoreSettings
@@ -19,7 +20,7 @@ from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
 from napari_fet.plugin.board import Guest
 from napari_fet.plugin.forms import Picker, SettingsForm, button, choice, form, row
-from napari_fet.plugin.landmark_layer import LandmarkLayer, with_landmarks
+from napari_fet.plugin.landmark_layer import LandmarkLayer, add_in_turn, with_landmarks
 from napari_fet.plugin.layers import ViewLayers, is_ours
 from napari_fet.plugin.transfer_inputs import guess_three, source_pairs
 from napari_fet.plugin.transfer_limit import Limit, new_limit
@@ -56,6 +57,7 @@ class TransferWidget(FetWidget):
         self._band_row = form({"Band": self.band})
         self._band_row.hide()
         self.probe, self.pin = ProbeReadout(self.board), Pin()
+        self.show_points = QCheckBox("Points", checked=True, toolTip="Show the landmarks")
         self.parts = SettingsForm(TransferSettings, ["regions", "side", "mouth", "shape"])
         self.limit = self.layer_choice(Labels, guess=lambda _: None, none="none")
         self.wavelets = WaveletPanel()
@@ -64,7 +66,7 @@ class TransferWidget(FetWidget):
 
         self.add(form({stages.TITLES[role]: control for role, control in self.inputs.items()}))
         self.add(self.basics, button("Transfer", self.run), self.picker, self._band_row)
-        self.add(self.sentence, row(self.pin, self.probe.switch), self.probe)
+        self.add(self.sentence, row(self.pin, self.probe.switch, self.show_points), self.probe)
         paint = button("Paint a limit", self._paint_limit, "Only what you paint may change")
         self.add_section("Regions", self.parts, form({"Limit": self.limit}), paint)
         self.wavelet_section = self.add_section("Wavelets", self.wavelets)
@@ -77,7 +79,8 @@ class TransferWidget(FetWidget):
             signal.connect(self._inputs_changed)
         self.band.currentTextChanged.connect(self.redraw)
         self.limit.chosen.connect(self.redraw)
-        self.probe.switch.toggled.connect(self.redraw)
+        for switch in (self.probe.switch, self.show_points):
+            switch.toggled.connect(self.redraw)
         self.picker.picked.connect(self._view_picked)
         self.board.revealed.connect(lambda name: self.picker.pick(self._view_of_layer[name]))
         self.listen_to_mouse(self.viewer.mouse_move_callbacks, self.probe.hovered)
@@ -116,9 +119,17 @@ class TransferWidget(FetWidget):
                 self._sources |= {
                     pair: landmarks[2 * n + 1 : 2 * n + 3] for n, pair in enumerate(pairs)
                 }
-                self._start([*landmarks[1:3], landmarks[0]])
+                three = [*landmarks[1:3], landmarks[0]]
+                add_in_turn(self.activity, three, lambda: self._start(three))
 
-            with_landmarks(self.viewer, self.activity, wanted, found, **self.detection.values())
+            with_landmarks(
+                self.viewer,
+                self.activity,
+                wanted,
+                found,
+                with_layers=False,
+                **self.detection.values(),
+            )
 
     def open_files(
         self,
@@ -261,12 +272,12 @@ class TransferWidget(FetWidget):
         places = {
             each: roles.index(role)
             for role, each in zip(ROLES, self.landmarks, strict=True)
-            if role in roles
+            if role in roles and self.show_points.isChecked()
         }
         guests: dict[int, Sequence[Guest]] = {index: [each] for each, index in places.items()}
         if self._limit and self._limit.labels in self.viewer.layers:
             index = roles.index("target")
-            guests[index] = [self._limit, *guests[index]]
+            guests[index] = [self._limit, *guests.get(index, ())]
         return guests
 
     def _offer_bands(self, transfer: Transfer, view: str) -> None:

@@ -7,8 +7,8 @@ from qtpy.QtWidgets import QCheckBox, QGridLayout, QLabel, QSlider, QTabWidget, 
 
 from napari_fet.plugin.forms import SettingsForm, button
 from napari_fet.plugin.plots import Plot
-from napari_fet.static.bands import WAVELETS, band_names
-from napari_fet.static.settings import TransferSettings
+from napari_fet.static.bands import WAVELETS
+from napari_fet.static.settings import MAX_LEVELS, TransferSettings, band_names
 from napari_fet.static.spectrum import draw_energies, draw_spectrum
 from napari_fet.static.transfer import Transfer
 
@@ -26,7 +26,7 @@ class _Channel:
         self.gain.setRange(0, round(100 * (_DECLARED["gains"].high or 1)))
         self.gain.setValue(100)
         self.controls = QLabel(band), self.gain, self.value, self.mute, self.solo
-        line = band_names(int(_DECLARED["levels"].high or 0)).index(band) + 1
+        line = band_names(MAX_LEVELS).index(band) + 1
         for column, control in enumerate(self.controls):
             layout.addWidget(control, line, column)
         self.gain.valueChanged.connect(lambda value: self.value.setText(f"{value / 100:.2f}"))

@@ -1,0 +1,96 @@
+"""A full disk or a kill in the middle of any kind of save leaves the old file whole."""
+
+import multiprocessing
+import signal
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import napari_fet as fet
+from napari_fet.io.figures import write_figure
+from napari_fet.io.pictures import read_picture
+from napari_fet.io.tables import write_table
+from napari_fet.io.video_export import write_frames
+from napari_fet.io.workspace import read_workspace, write_workspace
+from tests.faces import POINTS
+from tests.pictures import huge_png
+
+resource = pytest.importorskip("resource", reason="needs POSIX resource limits")
+
+NOISE = np.random.default_rng(0).integers(0, 255, (4, 64, 64, 3), np.uint8)
+SAVES = {
+    "a.png": lambda path: fet.write_picture(path, NOISE[0], overwrite=True),
+    "a.ljson": lambda path: fet.write_landmarks(path, POINTS, overwrite=True),
+    "a.pts": lambda path: fet.write_landmarks(path, POINTS, overwrite=True),
+    "a.csv": lambda path: write_table(path, ["n"], [[n] for n in range(999)], overwrite=True),
+    "a.fet": lambda path: write_workspace(path, {"a": NOISE}, overwrite=True),
+    "a.pdf": lambda path: write_figure(path, lambda figure: figure.subplots(), overwrite=True),
+    "a.mp4": lambda path: write_frames(path, list(NOISE), overwrite=True),
+    "a.gif": lambda path: write_frames(path, list(NOISE), overwrite=True),
+    "a.tif": lambda path: write_frames(path, list(NOISE), overwrite=True),
+}
+
+
+def save_all_with_little_room(folder, names, killed):
+    """In another process. A write past the limit fails as on a full disk, or kills the process."""
+    for name in names:
+        SAVES[name](folder / "warm" / name)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL if killed else signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+    for name in names:
+        with pytest.raises(fet.FetError, match=name):
+            SAVES[name](folder / name)
+
+
+def in_another_process(function, *arguments):
+    process = multiprocessing.get_context("spawn").Process(target=function, args=arguments)
+    process.start()
+    process.join()
+    return process.exitcode
+
+
+def test_a_full_disk_is_refused_and_leaves_every_old_file(tmp_path):
+    for name in SAVES:
+        (tmp_path / name).write_text("old")
+    assert in_another_process(save_all_with_little_room, tmp_path, list(SAVES), False) == 0
+    left = {path.name: path.read_text() for path in tmp_path.iterdir() if path.is_file()}
+    assert left == dict.fromkeys(SAVES, "old")
+
+
+@pytest.mark.parametrize("name", SAVES)
+def test_a_kill_in_mid_write_leaves_the_old_file(name, tmp_path):
+    (tmp_path / name).write_text("old")
+    assert in_another_process(save_all_with_little_room, tmp_path, [name], True) == -signal.SIGXFSZ
+    assert (tmp_path / name).read_text() == "old"
+
+
+def read_under_a_memory_cap(folder):
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + 150 * 2**20,) * 2)
+    for read, name, cause in (
+        (read_picture, "wide.png", "100 megapixels"),
+        (read_picture, "long.jpg", "over the limit"),
+        (fet.read_landmarks, "long.csv", "over the limit"),
+        (fet.read_landmarks, "laughs.xml", "(?i)entit"),
+        (read_workspace, "bomb.fet", "unpacked"),
+    ):
+        with pytest.raises(fet.FetError, match=cause):
+            read(folder / name)
+
+
+@pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")
+def test_inputs_past_each_limit_are_refused_within_a_memory_cap(tmp_path):
+    (tmp_path / "wide.png").write_bytes(huge_png(12_000))
+    for name in ("long.jpg", "long.csv"):
+        with (tmp_path / name).open("wb") as file:
+            file.truncate(5 * 10**9)
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+    (tmp_path / "laughs.xml").write_text(f'<!DOCTYPE d [<!ENTITY e0 "ha">{entities}]><d>&e10;</d>')
+    with zipfile.ZipFile(tmp_path / "bomb.fet", "w") as archive:
+        archive.writestr("workspace.json", "{}")
+        archive.writestr("0.npy", b"")
+        archive.getinfo("0.npy").file_size = 10**11
+    assert in_another_process(read_under_a_memory_cap, tmp_path) == 0
