@@ -4,7 +4,7 @@ import operator
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -87,6 +87,9 @@ class ReadAhead(Generic[T]):
                     self._futures[number] = self._pool.submit(compute, number)
             future = self._futures[index]
             if stride:
-                kept = {*coming, index - 1, index + 1} & self._futures.keys()
-                self._futures = {number: self._futures[number] for number in kept}
-        return future.result()
+                for number in self._futures.keys() - {*coming, index - 1, index + 1}:
+                    self._futures.pop(number).cancel()
+        try:
+            return future.result()
+        except CancelledError:  # by another reader, who is somewhere else
+            return compute(index)

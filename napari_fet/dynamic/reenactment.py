@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,10 @@ class Reenactment(Frames):
 
     @property
     def summary(self) -> str:
-        return "\n".join([f"{super().summary} {self.choices}", *self._track.notes])
+        notes = list(self._track.notes)
+        if self.performance.corrections:
+            notes.append(f"Corrected frames: {str(sorted(self.performance.corrections))[1:-1]}.")
+        return "\n".join([f"{super().summary} {self.choices}", *(shorten(n, 400) for n in notes)])
 
     @property
     def choices(self) -> str:

@@ -78,7 +78,7 @@ def mesh_view(frames: Frames, index: int) -> View:
 
 def face_panel(name: str, face: Face) -> Panel:
     frame = portrait_frame(face)
-    return Panel(name, frame, (picture_view(f"{name} close-up", face.image, frame),))
+    return Panel(name, frame, (picture_view(f"{name}, close up", face.image, frame),))
 
 
 def result_panel(frames: Frames, caption: str = "Result") -> Panel:

@@ -1,4 +1,6 @@
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -41,11 +43,11 @@ def test_the_first_frame_is_the_target(target, method):
 
 def test_the_model_returns_its_aligned_keyframes(target):
     model = fet.animate(keyframes(), target).model
-    for index, time in enumerate(model.times):
+    for index, moment in enumerate(model.times):
         np.testing.assert_array_equal(
-            model.texture(time).image, model.keyframes.skin.images[index, 0]
+            model.texture(moment).image, model.keyframes.skin.images[index, 0]
         )
-        np.testing.assert_allclose(model.trajectory(time), model.keyframes.shapes[index, 0])
+        np.testing.assert_allclose(model.trajectory(moment), model.keyframes.shapes[index, 0])
 
 
 def test_the_last_frame_is_the_static_transfer(target):
@@ -183,6 +185,17 @@ def test_frames_are_started_ahead_and_computed_once():
     assert started.wait(10)
     assert [ahead.get(index, compute) for index in (1, 1, 2, 3, 4, 5)] == [1, 1, 2, 3, 4, 5]
     assert sorted(calls) == list(range(6))
+
+
+def test_two_readers_in_different_places_both_get_their_frames():
+    def compute(index):
+        time.sleep(0.001)
+        return index
+
+    ahead, ways = ReadAhead(200, 4), [range(100), range(199, 0, -2)] * 2
+    with ThreadPoolExecutor(4) as pool:
+        read = pool.map(lambda way: [ahead.get(index, compute) for index in way], ways)
+    assert list(read) == [list(way) for way in ways]
 
 
 def test_the_command_writes_what_python_gives(run, tmp_path, target):

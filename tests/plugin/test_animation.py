@@ -76,6 +76,8 @@ def test_the_sample_plays_with_its_stages_and_plots(viewer, qtbot):
     show(widget, display.FACTORS)
     assert layers[views.MODES].data.shape[:2] == (3, 60)
     widget.keyframes.timing.set_values({"frames": 20})
+    settle(widget)
+    assert viewer.dims.nsteps[1] == 20
     layers[views.RESULT].visible = True
     settle(widget)
     assert widget.shown.currentText() == display.ALONE

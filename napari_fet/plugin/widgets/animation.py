@@ -28,6 +28,7 @@ from napari_fet.plugin.widgets import animation_display as display
 from napari_fet.plugin.widgets.animation_inputs import ClipInputs, KeyframeInputs, is_stack
 from napari_fet.plugin.widgets.animation_output import Export, Plots
 from napari_fet.plugin.widgets.base import FetWidget
+from napari_fet.plugin.work import Report
 from napari_fet.static.bands import WAVELETS
 from napari_fet.static.settings import TransferSettings
 
@@ -50,6 +51,7 @@ class AnimationWidget(FetWidget):
         self._landmarks: list[LandmarkLayer] = []
         self._watched: set[LandmarkLayer] = set()
         self._tracked_for: Any = None
+        self._tracking_for: Any = None
 
         self.target = self.layer_choice(guess=_likely_target)
         stack = self.layer_choice(
@@ -126,7 +128,7 @@ class AnimationWidget(FetWidget):
             )
 
     def _found(self, landmarks: list[LandmarkLayer]) -> None:
-        self._landmarks = landmarks
+        self._landmarks, self._tracking_for = landmarks, None
         for each in set(landmarks) - self._watched:
             self._watched.add(each)
             self.listen(each.changed, lambda each=each: self._landmark_moved(each))
@@ -201,11 +203,12 @@ class AnimationWidget(FetWidget):
                 self.performance, self._tracked_for = performance, wanted
                 self.update_result()
 
-            self.activity.run(
-                "Tracking…",
-                lambda report: read_performance(source, chosen, detection, progress=report),
-                tracked,
-            )
+            def track(report: Report) -> Performance:
+                return read_performance(source, chosen, detection, progress=report)
+
+            if wanted != self._tracking_for or not self.activity.busy:
+                self._tracking_for = wanted
+                self.activity.run("Tracking…", track, tracked)
             return None
         performance = self.performance = replace(self.performance, carry=chosen.carry)
         keyframes, settings = self.clip.keyframes(), values | self.transfer.values()

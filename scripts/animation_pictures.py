@@ -1,4 +1,4 @@
-"""The picture in docs/animation.md: xvfb-run python -m scripts.make_animation_picture"""
+"""The picture in docs/animation.md: xvfb-run python -m scripts.animation_pictures"""
 
 from pathlib import Path
 
