@@ -8,6 +8,7 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import napari_fet as fet
 from napari_fet.batch import ledger, tasks
@@ -235,7 +236,14 @@ def test_animations_run_through_their_keyframes_as_stimuli(tmp_path):
     assert contents(recipes[0]) == contents(recipes[1])
 
 
-def test_targets_are_frontalized_alone_or_before_a_transfer(tmp_path):
+@pytest.fixture
+def one_blas_thread():
+    """As in a batch. With more, a frontalized pixel may round the other way."""
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+def test_targets_are_frontalized_alone_or_before_a_transfer(tmp_path, one_blas_thread):
     alone = 'targets = "faces"\noutput = "results/{target}.png"\n[frontalize]'
     recipe = study(tmp_path, alone, targets=0)
     frontal = fet.frontalize(fet.read_face(copy_sample(tmp_path / "faces", "turned", True)))

@@ -46,6 +46,15 @@ def test_any_workers_write_the_same_bytes(tmp_path, monkeypatch, expected, proce
     assert contents(recipe) == expected
 
 
+def test_frontalized_stimuli_are_the_same_from_threads_and_processes(tmp_path, monkeypatch):
+    text = JPEGS + "[frontalize]\n[stimuli]\nalign = true\nmatch_luminance = true"
+    threads, processes = (study(tmp_path / name, text) for name in "ab")
+    assert not run_batch(threads, workers=2).failed
+    monkeypatch.setattr(scheduling, "PROCESSES_FROM", 0)
+    run_batch(processes, workers=2)
+    assert contents(processes) == contents(threads)
+
+
 def has_ended(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
