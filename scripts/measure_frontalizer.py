@@ -1,6 +1,6 @@
 """Print the frontalization page's figures, from a model that never saw the people named.
 
-python scripts/measure_frontalizer.py synthetic|transfer|occluders|recognition MODEL PERSON...
+python -m scripts.measure_frontalizer synthetic|transfer|occluders|recognition MODEL PERSON...
 """
 
 import sys
@@ -10,8 +10,6 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import napari_fet as fet
 from benchmarks.harness import yardstick

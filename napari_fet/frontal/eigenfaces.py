@@ -85,4 +85,4 @@ class Eigenfaces:
         """The mean face, then each mode about mid-grey, as a stack of atlas textures."""
         peaks = np.abs(self.modes).max(axis=(1, 2), keepdims=True) + 1e-9
         stack = spread(np.concatenate([self.mean[None], 0.5 + 0.5 * self.modes / peaks]))
-        return 0.5 + (stack - 0.5) * atlas.face_mask()[..., None]
+        return np.where(atlas.face_mask()[..., None] > 0, stack, np.float32(0.5))

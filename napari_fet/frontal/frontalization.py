@@ -27,7 +27,7 @@ from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
 
 _FACE_WIDTHS = (16, 6000)  # in the result; the upper one keeps it under 100 megapixels
-_BACKDROP = 0.5
+_BACKDROP = np.float32(0.5)
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,7 +69,7 @@ class Habits:
     def shading_at(self, pan: float, channels: int) -> Plane:
         """The log ratio to expect for a turn by `pan`, to either side."""
         ratio = self.shading if channels == 3 else pixels.to_grey(self.shading)[..., None]
-        return self._share(pan) * ratio[:, :: 1 if pan > 0 else -1]
+        return np.float32(self._share(pan)) * ratio[:, :: 1 if pan > 0 else -1]
 
     def slipped(self, cells: Points, pan: float) -> Points:
         """Where the skin that belongs at `cells` is in the plain warp. The slip is symmetric."""
@@ -85,7 +85,7 @@ def _ratio(seen: Plane, wanted: Plane) -> Plane:
 
 
 def _slipped(texture: Plane, slip: Plane) -> Plane:
-    return atlas.sampled(texture, slip + np.dstack(np.indices(slip.shape[:2], np.float32)[::-1]))
+    return atlas.sampled(texture, slip + np.indices(slip.shape[1::-1], np.float32).T)
 
 
 def _flow(frontal: Plane, turned: Plane) -> Plane:

@@ -81,11 +81,13 @@ def _load(path: Path, _modified: int) -> Frontalizer:
         weights = numbers("weights", len(gammas), width + centres.shape[1] + 1, width, dtype=float)
         modes = numbers("eigenfaces", -1, len(covered()), 3)
         modes *= numbers("eigenface_units", len(modes), 1, 1)
-        size = atlas.WINDOW.shape
+        size, pan = atlas.WINDOW.shape, float(numbers("pan"))
+        if min(pan, *gammas) <= 0:
+            raise ValueError(pan)
         return Frontalizer(
             tuple(map(Stage, centres, gammas, weights)),
             Eigenfaces(numbers("mean_face", len(covered()), 3), modes),
-            Habits(float(numbers("pan")), numbers("slip", *size, 2), numbers("shading", *size, 3)),
+            Habits(pan, numbers("slip", *size, 2), numbers("shading", *size, 3)),
             str(arrays["credit"]),
         )
     except (KeyError, ValueError, TypeError) as error:

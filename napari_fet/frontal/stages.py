@@ -83,12 +83,12 @@ def figure_rows(done: Frontalization) -> list[tuple[str, list[Panel]]]:
 def _shape_panel(done: Frontalization, step: int, portrait: Window) -> Panel:
     shape, before = done.steps[step], done.steps[max(step - 1, 0)]
     moved = np.linalg.norm(shape - before, axis=1).mean() / done.width
-    caption = f"Stage {step}: moved {moved:.1%}" if step else "Shape as seen"
+    caption = f"Stage {step}: moved {moved:.2%}" if step else "Shape as seen"
     size = (0, done.width)
     views = (
         View("Displacement", np.stack([before, shape], axis=1), "arrows", None, size, "orange"),
-        View("Cascade outline", outline_lines(shape), "lines", limits=size),
-        View("Cascade shape", shape, "points", limits=size),
+        View("Cascade outline", outline_lines(shape), "lines", limits=size, colour="dodgerblue"),
+        View("Cascade shape", shape, "points", limits=size, colour="dodgerblue"),
     )
     return Panel(caption, portrait, views)
 

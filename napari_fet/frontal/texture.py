@@ -78,7 +78,17 @@ def fill(
         known = own * lit + twin * twin_gain * lit[:, ::-1] + rest * invented
         invented *= _matching(invented, known, (1 - rest) ** 8 * skin)
     colour = Mix(own * relight, twin * twin_gain * relight[:, ::-1], rest * invented)
+    colour = _without_streaks(colour, texture, visibility.beyond_edge(pose)[..., None])
     return Filling(seen, hidden, is_found, fit.face * relight, amount, colour, Mix(own, twin, rest))
+
+
+def _without_streaks(mix: Mix, texture: Plane, beyond: Plane) -> Mix:
+    """Blur what lies `beyond` the picture's edge, where a warp repeats the last pixels."""
+    if not beyond.any():
+        return mix
+    smooth = blur(texture, 0.08 * atlas.CELLS).reshape(texture.shape)
+    own, twin = mix.own * beyond, mix.twin * beyond[:, ::-1]
+    return Mix(mix.own - own, mix.twin - twin, mix.rest + own * smooth + twin * smooth[:, ::-1])
 
 
 def _side_light(texture: Plane, hidden: Plane, pan: float) -> Plane:

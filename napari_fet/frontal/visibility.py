@@ -4,6 +4,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_fet import scheme
 from napari_fet.frontal import atlas
@@ -52,7 +53,7 @@ def visibility(pose: Pose) -> Plane:
     poor = 1 - smoothstep(stretch / best, *_SEEN_WELL) * smoothstep(best, *_EDGE_ON)
     # Hair and background are not symmetric, so a poor view of them beats patches of another.
     seen = (1 - poor * face) * (1 - hidden)
-    cut_off = _cut_off(pose)
+    cut_off = beyond_edge(pose)
     return seen * (1 - cut_off * np.maximum(atlas.face_mask(), (seen * (1 - cut_off))[:, ::-1]))
 
 
@@ -77,7 +78,7 @@ def own_eyes(texture: Plane, pose: Pose) -> Plane:
     return _eyes() * float(wanted)
 
 
-def _cut_off(pose: Pose) -> Plane:
+def beyond_edge(pose: Pose) -> Plane:
     """1 on the cells that lie beyond the picture's edge."""
     where = coordinate_map(
         pose.in_picture, atlas.vertices(), atlas.triangles(), atlas.WINDOW.shape, Similarity()
@@ -87,7 +88,7 @@ def _cut_off(pose: Pose) -> Plane:
 
 
 @cache
-def _triangle_numbers() -> Plane:
+def _triangle_numbers() -> NDArray[np.int32]:
     numbers = np.zeros(atlas.WINDOW.shape, np.int32)
     for number, corners in enumerate(atlas.vertices()[atlas.triangles()]):
         cv2.fillConvexPoly(numbers, np.rint(corners[:, ::-1]).astype(np.int32), number)
