@@ -17,6 +17,7 @@ from napari_fet.frontal.model import Frontalizer, load_frontalizer
 from napari_fet.frontal.pose import Pose
 from napari_fet.frontal.settings import FrontalSettings
 from napari_fet.frontal.texture import Filling, Mix, fill
+from napari_fet.frontal.threads import one_blas_thread
 from napari_fet.geometry.alignment import Similarity
 from napari_fet.geometry.masks import blur, smoothstep
 from napari_fet.geometry.warp import coordinate_map, warp
@@ -105,7 +106,8 @@ class Frontalization:
 
     @cached_property
     def filling(self) -> Filling:
-        return fill(self.texture, self.pose, self.painted, self.model, self.settings)
+        with one_blas_thread():
+            return fill(self.texture, self.pose, self.painted, self.model, self.settings)
 
     def on_portrait(self, texture: Plane) -> Plane:
         """An atlas texture on the frontal shape."""
@@ -131,7 +133,8 @@ class Frontalization:
     def _fit(self) -> Plane:
         if self._is_filled:
             return self.filling.fit
-        return self.eigenfaces.face(self.eigenfaces.weights(self.texture))
+        with one_blas_thread():
+            return self.eigenfaces.face(self.eigenfaces.weights(self.texture))
 
     def _mixed(self, mix: Mix, alpha: Mix | None = None) -> Image:
         if (mix.own == 1).all():
