@@ -8,7 +8,9 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 HEADER = (
-    "| Feature | Through | Input | ms | Usual recipe, ms | Ratio | Peak MB |\n" + "|---" * 7 + "|"
+    "| Feature | Through | Input | ms | Against, ms | Ratio | Peak MB | Hold, ms |\n"
+    + "|---" * 8
+    + "|"
 )
 
 

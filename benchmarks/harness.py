@@ -28,13 +28,13 @@ class Row:
     ms: float
     usual_ms: float | None = None
     peak_mb: float | None = None
+    hold_ms: float | None = None
 
     def __str__(self):
         usual = f"{self.usual_ms:.1f} | {self.usual_ms / self.ms:.1f}x" if self.usual_ms else " | "
-        peak = f"{self.peak_mb:.0f}" if self.peak_mb else ""
-        return (
-            f"| {self.feature} | {self.through} | {self.input} | {self.ms:.1f} | {usual} | {peak} |"
-        )
+        extras = (f"{each:.0f}" if each else "" for each in (self.peak_mb, self.hold_ms))
+        cells = self.feature, self.through, self.input, f"{self.ms:.1f}", usual, *extras
+        return f"| {' | '.join(cells)} |"
 
 
 def yardstick(module):
@@ -107,8 +107,8 @@ def real_viewer():
     import napari
 
     viewer = napari.Viewer(show=False)
-    viewer.window.resize(1500, 950)
     viewer.show()
+    viewer.window.resize(1500, 950)
     try:
         yield viewer
     finally:

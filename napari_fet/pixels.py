@@ -88,7 +88,8 @@ def to_depth(values: Image, dtype: DTypeLike, scale: float = 1.0) -> Image:
     if scale != 1:
         values = values * np.float32(scale)
     if dtype.kind != "f" and values.dtype != dtype:
-        values = np.rint(values).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+        limits = np.iinfo(dtype.name)
+        values = np.rint(values).clip(limits.min, limits.max)
     return values.astype(dtype, copy=False)
 
 

@@ -27,7 +27,7 @@ def morph(neutral, smiling, share):
         neutral.landmarks + share * (smiling.landmarks - neutral.landmarks),
         neutral.image.shape[:2],
     )
-    first, last = (shape_free(face, shape, size).image for face in (neutral, smiling))
+    first, last = (shape_free(face, shape, size) for face in (neutral, smiling))
     # Parted lips show whole teeth, not faint ones.
     teeth = masks.draw(size, [shape[scheme.INNER_LIPS]], 2, 1.5)[..., None] * (share > 0.3)
     return first + np.maximum(share, teeth) * (last - first), shape

@@ -11,7 +11,7 @@ import numpy as np
 import napari_fet as fet
 from napari_fet import pixels, scheme
 from napari_fet.dynamic.choosing import neutral_frame, paced, pick_keyframes
-from napari_fet.dynamic.keyframes import align_keyframes, reshaped
+from napari_fet.dynamic.keyframes import align_keyframes
 from napari_fet.dynamic.model import fit_model
 from napari_fet.dynamic.performance import read_performance
 from napari_fet.dynamic.settings import ModelSettings, ReenactSettings
@@ -69,7 +69,7 @@ def linear_morph(faces, keys, places):
     def predict(index):
         *ends, share = neighbours(faces, keys, places, index)
         shape = (1 - share) * ends[0].landmarks + share * ends[1].landmarks
-        before, after = (shape_free(end, shape, end.image.shape[:2]).image for end in ends)
+        before, after = (shape_free(end, shape, end.image.shape[:2]) for end in ends)
         return (1 - share) * before + share * after
 
     return predict
@@ -87,7 +87,7 @@ def tensorface(faces, keys, places, **settings):
 
     def predict(index):
         texture, shape = model.texture(moments[index]), to_frame(model.shape(moments[index]))
-        return reshaped(texture, shape, size, aligned.skin.triangles)
+        return shape_free(texture, shape, size, aligned.skin.triangles)
 
     return predict
 

@@ -46,7 +46,8 @@ def _write_demo(folder: Path, overwrite: bool) -> None:
     for path in (folder / "result.png", folder / "figure.png", *copies):
         check_output(path, overwrite)
     export.check_stages_folder(folder / "stages", overwrite)
-    result = transfer(*map(samples.sample_face, ("neutral", "smiling", samples.TARGETS[0])))
+    neutral, smiling, target = map(samples.sample_face, ("neutral", "smiling", "target_1"))
+    result = transfer(neutral, smiling, target)
     result.save(folder / "result.png", overwrite)
     export.write_stages(result, folder / "stages", overwrite)
     write_figure(folder / "figure.png", lambda page: export.draw_pipeline(page, result), overwrite)

@@ -12,7 +12,8 @@ from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.alignment import Similarity, face_width, fit_similarity, head_frame
-from napari_fet.geometry.warp import Triangles, warp
+from napari_fet.geometry.averaging import shape_free
+from napari_fet.geometry.warp import Triangles
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
@@ -124,18 +125,9 @@ def _textures(sources: list[list[Face]], mean: Points, covered: Points, width: f
     images = np.empty(shape, np.float32)
     for source, faces in enumerate(sources):
         for index, face in enumerate(faces):
-            texture = reshaped(face, landmarks, window.shape, triangles)
+            texture = shape_free(face, landmarks, window.shape, triangles)
             images[index, source] = pixels.to_rgb(texture) if in_colour else texture
     lips = Window.around(landmarks[_LIPS], 0, window.shape)
     outline = lips.local(landmarks[scheme.INNER_LIPS])
     inside = masks.draw(lips.shape, [outline], 0.004 * width, 0.003 * width)
     return Textures(images, landmarks, triangles, lips, inside[..., None] if in_colour else inside)
-
-
-def reshaped(face: Face, shape: Points, size: tuple[int, int], triangles: Triangles) -> Plane:
-    """`face` on `shape`, from 0 to 1. One mesh serves there and back, so that no edge flips."""
-    to_points, points = mesh.vertices(shape), mesh.vertices(face.landmarks)
-    to_face = fit_similarity(shape, face.landmarks, scheme.RIGID)
-    points[mesh.PINS] = to_face(to_points[mesh.PINS])
-    warped = warp(face.image, points, to_points, triangles, Window(0, 0, *size), outside=to_face)
-    return pixels.to_unit(pixels.colour_channels(warped), pixels.white_level(face.image))

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
 from napari_fet import scheme
-from napari_fet.dynamic.keyframes import Keyframes, Textures, reshaped
+from napari_fet.dynamic.keyframes import Keyframes, Textures
 from napari_fet.dynamic.settings import ModelSettings
 from napari_fet.dynamic.tensorface import Matrix, TensorFace, fit_tensorface, mixed
 from napari_fet.dynamic.timing import Moments
 from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import Similarity, fit_similarity
+from napari_fet.geometry.averaging import shape_free
 from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
 from napari_fet.static.mouth import opening
@@ -64,7 +65,7 @@ class ExpressionModel:
         """The source at a moment, on its own shape."""
         texture, shape = self.texture(moment), self.shape(moment)
         size, triangles = texture.image.shape[:2], self.keyframes.skin.triangles
-        return Face(reshaped(texture, shape, size, triangles), shape)
+        return Face(shape_free(texture, shape, size, triangles), shape)
 
     def moments_at(self, places: Matrix) -> Moments:
         """When the shape gets to each place, where 1.5 is halfway from keyframe 1 to 2."""

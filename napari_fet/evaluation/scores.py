@@ -41,10 +41,8 @@ def score_transfer(transfer: Transfer, recognizer: str = "") -> dict[str, float]
     neutral, expression = (
         aligned.unit(role, window, grey=True) for role in ("neutral", "expression")
     )
-    wanted, arrived = (
-        _shading(neutral, expression, skin),
-        _shading(*map(pixels.to_grey, (before, after)), skin),
-    )
+    wanted = _shading(neutral, expression, skin)
+    arrived = _shading(pixels.to_grey(before), pixels.to_grey(after), skin)
     scores = {
         TONE: float(np.linalg.norm(np.subtract(*tones))),
         DETAIL: float((arrived * wanted).sum() / max(np.square(wanted).sum(), 1e-6)),

@@ -1,8 +1,9 @@
 """Procrustes alignment and mean shapes (Wei et al., section 3)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from napari_fet.scheme import Points
 
 Selection = slice | NDArray[np.intp]
 EVERY = slice(None)
+Result = TypeVar("Result")
 
 
 def as_complex(points: Points) -> NDArray[np.complex128]:
@@ -66,11 +68,26 @@ def fit_similarity(points: Points, onto: Points, using: Selection = EVERY) -> Si
     return Similarity(gain, complex(end_centre - gain * start_centre))
 
 
+def remembered(function: Callable[[Points], Result]) -> Callable[[Points], Result]:
+    """Keep a function's last few results by the points' values, which must then not be changed.
+
+    Most shapes stay the same from one frame of an animation, or of a drag, to the next.
+    """
+
+    @lru_cache(maxsize=8)
+    def by_value(content: bytes) -> Result:
+        return function(np.frombuffer(content).reshape(-1, 2))
+
+    return wraps(function)(lambda points: by_value(np.asarray(points, np.float64).tobytes()))
+
+
+@remembered
 def head_frame(landmarks: Points) -> Similarity:
     """Where the head is, whatever its expression: the template's place in the picture."""
     return fit_similarity(scheme.template(), landmarks, scheme.RIGID)
 
 
+@remembered
 def face_width(landmarks: Points) -> float:
     """The width in pixels that this face has when upright and seen from the front."""
     template = scheme.template()

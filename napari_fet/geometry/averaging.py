@@ -9,23 +9,26 @@ from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.geometry import mesh
 from napari_fet.geometry.alignment import fit_similarity, mean_shape
-from napari_fet.geometry.warp import warp
+from napari_fet.geometry.warp import Triangles, warp
 from napari_fet.geometry.window import Window
+from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
 
 
-def shape_free(face: Face, shape: Points, size: tuple[int, int]) -> Face:
+def shape_free(
+    face: Face, shape: Points, size: tuple[int, int], triangles: Triangles | None = None
+) -> Plane:
     """`face` warped to the landmarks `shape`, in a picture of `size` (rows, columns).
 
-    The surroundings follow the face rigidly. Values are float32 from 0 to 1, without alpha.
+    The surroundings follow the face rigidly. Values are from 0 to 1, without alpha. To warp
+    there and back without an edge flipping, give the same `triangles` both ways.
     """
     to_points, points = mesh.vertices(shape), mesh.vertices(face.landmarks)
-    to_face = fit_similarity(shape, face.landmarks)
+    to_face = fit_similarity(shape, face.landmarks, scheme.RIGID)
     points[mesh.PINS] = to_face(to_points[mesh.PINS])
-    triangles = mesh.triangulate(to_points)
+    triangles = mesh.triangulate(to_points) if triangles is None else triangles
     warped = warp(face.image, points, to_points, triangles, Window(0, 0, *size), outside=to_face)
-    texture = pixels.to_unit(pixels.colour_channels(warped), pixels.white_level(face.image))
-    return Face(texture, shape)
+    return pixels.to_unit(pixels.colour_channels(warped), pixels.white_level(face.image))
 
 
 def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
@@ -45,7 +48,7 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
     size = like.image.shape[:2]
     total = np.zeros((*size, 3) if in_colour else size, np.float32)
     for face in faces:
-        texture = shape_free(face, shape, size).image
+        texture = shape_free(face, shape, size)
         total += pixels.to_rgb(texture) if in_colour else texture
     image = pixels.to_depth(total, like.image.dtype, pixels.white_level(like.image) / len(faces))
     same_kind = in_colour == pixels.is_colour(like.image)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -42,9 +43,10 @@ def blur(plane: Plane, sigma: float) -> Plane:
     return cv2.blur(cv2.blur(plane, (side, side)), (side, side))
 
 
-def smoothstep(value: Plane | float, low: float, high: float) -> Plane:
+def smoothstep(value: Any, low: float, high: float) -> Any:
     """0 at `low`, 1 at `high`, and a smooth rise between."""
-    along = np.clip((value - low) / (high - low), 0, 1)
+    along = (value - low) / (high - low)
+    along = along.clip(0, 1) if isinstance(along, np.ndarray) else min(max(along, 0.0), 1.0)
     return along * along * (3 - 2 * along)
 
 

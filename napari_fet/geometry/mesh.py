@@ -32,11 +32,12 @@ PINS = UNDER_BROWS[-1] + 1 + np.arange(len(_PIN_ANGLES))
 OUTLINE = np.r_[scheme.JAW, FOREHEAD[::-1]]
 """The vertices round the whole face, in order."""
 
-_KEPT_EDGES = np.r_[
-    scheme.OUTLINE_EDGES,
-    np.c_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP],
-    np.c_[scheme.UPPER_LIDS, scheme.LOWER_LIDS],
+_KEPT_EDGES = [
+    *map(tuple, scheme.OUTLINE_EDGES.tolist()),
+    *zip(scheme.UPPER_INNER_LIP.tolist(), scheme.LOWER_INNER_LIP.tolist(), strict=True),
+    *zip(scheme.UPPER_LIDS.tolist(), scheme.LOWER_LIDS.tolist(), strict=True),
 ]
+_ROTATIONS = ([0, 1, 2], [1, 2, 0], [2, 0, 1])
 _PARTED = np.r_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP, scheme.UPPER_LIDS]
 _PARTED_TOWARDS = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP, LASHES]
 
@@ -94,11 +95,15 @@ def triangulate(points: Points) -> Triangles:
     triangles = Delaunay(parted, qhull_options="QJ").simplices.astype(np.int32)
     clockwise = signed_areas(parted, triangles) < 0
     triangles[clockwise] = triangles[clockwise, ::-1]
-    joined = np.zeros((len(points), len(points)), bool)
-    joined[triangles, triangles[:, [1, 2, 0]]] = True
-    starts, ends = _KEPT_EDGES.T
-    for start, end in _KEPT_EDGES[~(joined[starts, ends] | joined[ends, starts])]:
-        _force_edge(parted, triangles, start, end)
+    # For each edge, taken anticlockwise, the third corner of its triangle.
+    starts, ends, tips = (triangles[:, order].ravel().tolist() for order in _ROTATIONS)
+    third = dict(zip(zip(starts, ends, strict=True), tips, strict=True))
+    missing = [edge for edge in _KEPT_EDGES if edge not in third]
+    for start, end in missing:
+        _force_edge(parted.tolist(), third, start, end)
+    if missing:
+        corners = [(a, b, c) for (a, b), c in third.items() if a < b and a < c]
+        triangles = np.array(corners, np.int32)
     return triangles
 
 
@@ -109,7 +114,9 @@ def _with_openings(points: Points) -> Points:
     return parted
 
 
-def _force_edge(points: Points, triangles: Triangles, start: int, end: int) -> None:
+def _force_edge(
+    positions: list[list[float]], third: dict[tuple[int, int], int], start: int, end: int
+) -> None:
     """Flip the edges that cross from `start` to `end`, while flips keep the mesh valid."""
 
     def turn(a: int, b: int, c: int) -> float:
@@ -119,22 +126,21 @@ def _force_edge(points: Points, triangles: Triangles, start: int, end: int) -> N
     def crosses(a: int, b: int, c: int, d: int) -> bool:
         return turn(a, b, c) * turn(a, b, d) < 0 and turn(c, d, a) * turn(c, d, b) < 0
 
-    positions = points.tolist()
     for _ in range(8):
-        rows = triangles.tolist()
-        for index in np.flatnonzero(((triangles == start) | (triangles == end)).any(axis=1)):
-            tip = start if start in rows[index] else end
-            place = rows[index].index(tip)
-            a, b = rows[index][place - 2], rows[index][place - 1]
-            if not crosses(start, end, a, b):
-                continue
-            sharing = np.flatnonzero(((triangles == a) | (triangles == b)).sum(axis=1) == 2)
-            other = sharing[sharing != index][0]
-            far = sum(rows[other]) - a - b
-            if crosses(tip, far, a, b):
-                triangles[index], triangles[other] = (tip, a, far), (tip, far, b)
+        spokes = (
+            (tip, a) for tip in (start, end) for a in range(len(positions)) if (tip, a) in third
+        )
+        for tip, a in spokes:
+            b = third[tip, a]
+            far = third.get((b, a), tip)
+            if crosses(start, end, a, b) and crosses(tip, far, a, b):
+                del third[a, b], third[b, a]
+                for one, two, three in ((tip, a, far), (tip, far, b)):
+                    third[one, two], third[two, three], third[three, one] = three, one, two
                 break
         else:
+            return
+        if (start, end) in third:
             return
 
 
@@ -142,7 +148,7 @@ def within(triangles: Triangles, outline: NDArray[np.intp]) -> NDArray[np.bool_]
     """Which triangles have all their corners among the vertices `outline`."""
     member = np.zeros(PINS[-1] + 1, bool)
     member[outline] = True
-    return member[triangles].all(axis=1)
+    return member[triangles].min(axis=1)
 
 
 def triangle_at(points: Points, triangles: Triangles, position: Points) -> int | None:

@@ -90,7 +90,7 @@ def portrait_frame(face: Face) -> Window:
     """The head with a margin, or the whole picture if that is not much more."""
     width = face_width(face.landmarks)
     low, high = face.landmarks.min(axis=0), face.landmarks.max(axis=0)
-    corners = np.array([low - [0.62 * width, 0.27 * width], high + [0.33 * width, 0.27 * width]])
+    corners = np.array([low, high]) + width * np.array([[-0.62, -0.27], [0.33, 0.27]])
     frame = Window.around(corners, within=face.image.shape)
     rows, columns = face.image.shape[:2]
     return (

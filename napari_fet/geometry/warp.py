@@ -1,5 +1,7 @@
 """The piecewise affine warp (Wei et al., eq. 1 and 2), sampled backwards."""
 
+from typing import Any
+
 import cv2
 import numba
 import numpy as np
@@ -100,6 +102,7 @@ def warp(
     *,
     outside: Similarity | None = None,
     grey: bool = False,
+    interpolation: int = cv2.INTER_CUBIC,
 ) -> Image:
     """Move the vertices `points` of `image` to `to_points`, and return the cells of `window`.
 
@@ -131,7 +134,7 @@ def warp(
     where = coordinate_map(
         crop.local(points), cells, triangles, window.shape, from_cells.then(to_crop)
     )
-    warped = cv2.remap(pixels, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    warped = cv2.remap(pixels, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
     return warped.reshape(*window.shape, *pixels.shape[2:])
 
 
@@ -143,20 +146,17 @@ def shrink(pixels: Image, window: Window, factor: float) -> tuple[Image, Window]
         step = 2.0 if remaining > 1.7 else remaining
         shrunk = cv2.resize(pixels, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
         pixels = shrunk.reshape(*shrunk.shape[:2], *pixels.shape[2:])
-        window = Window(window.top, window.left, *pixels.shape[:2], window.step * step)
+        window = Window(window.top, window.left, len(pixels), pixels.shape[1], window.step * step)
         remaining /= step
     return pixels, window
 
 
-def resample(
-    image: Image, to_image: Similarity, shape: tuple[int, int], grey: bool = False
-) -> Image:
-    """A rotated, scaled and shifted view: cell `p` of the result shows `image` at `to_image(p)`."""
-    nowhere = np.zeros((1, 2))
-    no_triangles = np.empty((0, 3), np.int32)
+def resample(image: Image, to_image: Similarity, shape: tuple[int, int], **options: Any) -> Image:
+    """A turned, scaled and shifted view: cell `p` shows `image` at `to_image(p)`; see `warp`."""
+    nowhere, no_triangles = np.zeros((1, 2)), np.empty((0, 3), np.int32)
     window = Window(0, 0, *shape)
     return warp(
-        image, to_image(nowhere), nowhere, no_triangles, window, outside=to_image, grey=grey
+        image, to_image(nowhere), nowhere, no_triangles, window, outside=to_image, **options
     )
 
 

@@ -83,7 +83,7 @@ def _read(archive: zipfile.ZipFile) -> dict[str, Any]:
         or archive.getinfo(_DOCUMENT).file_size > _MAX_DOCUMENT_BYTES
     ):
         raise InputError(
-            f"the workspace is over {MAX_UNPACKED_MEGABYTES} MB unpacked. Save it with fewer layers."
+            f"the workspace is over {MAX_UNPACKED_MEGABYTES} MB unpacked. Save fewer layers."
         )
     text = archive.read(_DOCUMENT)
     heading = json.loads(text)

@@ -22,16 +22,16 @@ from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
 SMALLEST_FACE = 40
-_SCANNED_WIDTH = 72  # the detector is sure to see a face of this many pixels
-_PADDING = 32  # lets the detector's window hang over the picture's edge
+_SCANNED_WIDTH = 68  # the detector is sure to see a face of this many pixels
+_PADDING = 24  # lets the detector's window hang over the picture's edge
 _TILE = 2048  # bounds the detector's memory
 _SURE = 0.35  # a weaker hit may be a pattern in the background, so the search goes on
-_BEYOND_DOUBT = 0.7
+_BEYOND_DOUBT = 0.8
 _TILTS = (35, -35)
 _CHIP_FACE = 320  # dlib returns whole pixels, so a smaller face is enlarged first
-_CHIP_MARGIN = 0.3
+_CHIP_MARGIN = 0.27
 # Shifts (rows, columns) and growths of the box, as shares of its side.
-_JITTERS = np.array([[0, 0, 0], [1, 1, 1], [-1, -1, 1], [1, -1, -1], [-1, 1, -1]]) * 0.025
+_JITTERS = np.array([[0, 0, 0], [1, -0.7, 0.7], [-1, 0.7, -0.7]]) * 0.025
 
 
 class _Hit(NamedTuple):
@@ -67,7 +67,7 @@ def detect_faces(image: ArrayLike, **settings: Any) -> list[Face]:
             face = Face(picture, refit(picture, rough, chosen.predictor).mean(axis=0))
         except InputError:
             continue  # too little of it is in the picture
-        if hit.score >= _BEYOND_DOUBT or _has_two_eyes(face):
+        if hit.score >= _BEYOND_DOUBT or _has_both_sides(face):
             faces.append(face)
     faces.sort(key=lambda face: -face_width(face.landmarks))
     return faces
@@ -83,7 +83,13 @@ def predict(
     side = round(max(box.scale, _CHIP_FACE))
     margin = round(_CHIP_MARGIN * side)
     to_image = Similarity(1 / side, -margin / side * (1 + 1j)).then(box)
-    chip = resample(image, to_image, (side + 2 * margin, side + 2 * margin), grey=True)
+    chip = resample(
+        image,
+        to_image,
+        (side + 2 * margin, side + 2 * margin),
+        grey=True,
+        interpolation=cv2.INTER_LINEAR,
+    )
     chip = _as_bytes(chip, image)
     model, fits = load_predictor(predictor), []
     for down, across, growth in jitters * side:
@@ -101,17 +107,17 @@ def refit(
     return predict(image, fit_similarity(scheme.template(), landmarks), predictor, jitters)
 
 
-def _has_two_eyes(face: Face) -> bool:
-    """dlib may take a profile for a face, and put its far eye on the background."""
+def _has_both_sides(face: Face) -> bool:
+    """dlib may take a profile for a face, and put the far eye or brow on the background."""
     contrasts = []
-    for eye in (scheme.LEFT_EYE, scheme.RIGHT_EYE):
-        points = face.landmarks[eye]
+    for part in (scheme.LEFT_EYE, scheme.RIGHT_EYE, scheme.LEFT_BROW[:4], scheme.RIGHT_BROW[1:]):
+        points = face.landmarks[part]
         if (points < 0).any() or (points >= face.image.shape[:2]).any():
             return True
         around = Window.around(points, within=face.image.shape)
         low, high = np.percentile(pixels.to_grey(face.image[around.slices]), [15, 85])
         contrasts.append(high - low)
-    return min(contrasts) > 0.15 * max(contrasts)
+    return min(contrasts) > 0.06 * max(contrasts)
 
 
 def _as_bytes(grey: Image, whole: Image) -> Image:
@@ -127,14 +133,14 @@ def _search(image: Image, smallest: int) -> list[_Hit]:
         width = max(smallest, SMALLEST_FACE / 2)
         return _distinct(_scan(grey, width) or _scan_tilted(grey, width))
     hits: list[_Hit] = []
-    width = max(min(grey.shape) / 3, SMALLEST_FACE)
+    width = max(min(grey.shape) / 6.5, SMALLEST_FACE)  # for most portraits, this one scan does
     while True:
         hits += _scan(grey, width)
-        if not hits and width > min(grey.shape) / 16:
+        if not hits and width > min(grey.shape) / 20:
             hits += _scan_tilted(grey, width)
         sure = [hit.box.scale for hit in hits if hit.score >= _SURE]
         # A box is only within a sixth of its face's width, so look a little further than half.
-        wanted = 0.45 * max(sure) if sure else SMALLEST_FACE
+        wanted = 0.46 * max(sure) if sure else SMALLEST_FACE
         if width <= max(wanted, SMALLEST_FACE):
             break
         width = max(wanted if sure else width / 2, SMALLEST_FACE)

@@ -109,7 +109,7 @@ class Board(QObject):
         """The number of the panel under a world position, and the position in its picture."""
         for index, (panel, placement) in enumerate(zip(self.panels, self.placements, strict=False)):
             if panel:
-                point = np.linalg.solve(placement, [*position[-2:], 1])[:2]
+                point: Any = np.linalg.solve(placement, [*position[-2:], 1])[:2]
                 if panel.frame.cell_at(point):
                     return index, point
         return None
@@ -149,6 +149,7 @@ class Board(QObject):
         self._caption()
         if self._layout is None or self._layout[1:3] != layout[1:3]:
             self.fit_camera()
+            yield  # napari logs a warning if a layer is added before it has drawn the new view
         for index, panel in enumerate(self.panels):
             if panel:
                 yield from self._show_panel(index, panel)
@@ -179,7 +180,8 @@ class Board(QObject):
         if layer not in self._wanted:
             self._wanted.add(layer)
             _on_show[layer] = self
-            layer.visible = True
+            if not layer.visible:  # showing it again would take the brush out of the user's hand
+                layer.visible = True
 
     def _clear_for(self, names: list[str]) -> None:
         for other in {_on_show.get(layer) for layer in self.viewer.layers} - {self, None}:

@@ -29,7 +29,7 @@ class Captions:
         if layer is None or layer not in self._viewer.layers:
             clear = {"face_color": "transparent", "border_color": "transparent"}
             layer = self.layer = mark_ours(Points(name="Captions", **clear))
-            add_quietly(self._viewer, layer, 0)
+            add_quietly(self._viewer, layer)
             self._texts = []
         if self._texts != texts or not np.array_equal(layer.data, spots):
             layer.visible = True  # first, as napari keeps a hidden layer's old point numbers

@@ -182,6 +182,7 @@ class EditablePoints(QObject):
     def _visibility_changed(self) -> None:
         if self.outlines.visible != self.points.visible:
             self.outlines.visible = self.points.visible
+        self.points.mode = "select"  # napari falls back to panning while a layer is hidden
         self.points.mode = "select"  # napari goes back to panning when a visible layer is shown
 
     @contextmanager

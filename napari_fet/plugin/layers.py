@@ -55,7 +55,7 @@ def place(layer: Layer, placement: Placement) -> None:
 
 
 class ViewLayers:
-    """The layers that show a widget's views. A renamed one is still found; a deleted one is remade."""
+    """The layers of a widget's views. A renamed one is still found; a deleted one is remade."""
 
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer

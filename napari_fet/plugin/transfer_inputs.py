@@ -1,7 +1,7 @@
 """Guess which layers are a source's two pictures and which a target, from their names."""
 
-import os
 import re
+from itertools import takewhile
 
 from napari.layers import Layer
 
@@ -30,5 +30,6 @@ def source_pairs(layers: list[Layer]) -> list[tuple[Layer, Layer]]:
 
 
 def _likeness(layer: Layer, expression: Layer | None) -> tuple[int, bool]:
-    start = "" if expression is None else os.path.commonprefix([layer.name, expression.name])
-    return len(start) * (len(start) > 2), "neutral" in layer.name.lower()
+    letters = zip(layer.name, "" if expression is None else expression.name, strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], letters)))
+    return shared * (shared > 2), "neutral" in layer.name.lower()

@@ -9,7 +9,13 @@ from numpy.typing import ArrayLike
 from napari_fet import pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
-from napari_fet.geometry.alignment import Similarity, face_width, head_frame
+from napari_fet.geometry.alignment import (
+    Similarity,
+    face_width,
+    fit_similarity,
+    head_frame,
+    remembered,
+)
 from napari_fet.geometry.warp import Triangles, warp
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
@@ -18,6 +24,12 @@ from napari_fet.static import motion, regions, turned
 from napari_fet.static.settings import TransferSettings
 
 ROLES = ("neutral", "expression", "target")
+# For each vertex but the pins, the two landmarks whose mean motion it has when a head turns.
+_LEADERS = np.array(
+    [(number, number) for number in range(scheme.COUNT)]
+    + [(0, 0), (0, 0), (0, 19), (19, 24), (16, 24), (16, 16), (16, 16)]
+    + [(number, number) for number in (*scheme.UPPER_LIDS, *mesh.THICK_BROWS)]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +102,13 @@ class Aligned:
 
     def face_mask(self, window: Window, inset: float = 0.035) -> Plane:
         """1 well inside the face's outline, fading to 0 at it; `inset` is in face widths."""
-        cells = inset * self.width / window.step
-        outline = window.local(self.points[mesh.OUTLINE])
-        return masks.draw(window.shape, [outline], -cells, 0.45 * cells)
+        cells, points = inset * self.width / window.step, window.local(self.points)
+        if self.settings.shape == "target":
+            return masks.draw(window.shape, [points[mesh.OUTLINE]], -cells, 0.45 * cells)
+        # In profile the jaw line no longer goes round the nose and the lips.
+        on_face = self.triangles[mesh.within(self.triangles, np.arange(mesh.PINS[0]))]
+        covered = masks.draw(window.shape, points[on_face], feather=cells)
+        return masks.smoothstep(covered, 0.6, 0.99)
 
     def chosen(self, mask: Plane, window: Window) -> Plane:
         """`mask`, less the regions that the settings leave out."""
@@ -118,33 +134,59 @@ def align(
         whole = motion.retarget(*shapes, rest)
     displacement = whole * settings.strength * regions.landmark_shares(settings)[:, None]
 
-    start = mesh.vertices(rest, room_for=_room(rest, rest + displacement, settings))
+    room = _room(rest, rest + displacement, settings)
+    start = _vertices(rest) if room is None else mesh.vertices(rest, room)
     window = Window.around(start, within=target.image.shape)
     soft = None if limit is None else regions.soft_limit(limit, target, window)
     if soft is not None:
         displacement *= regions.painted_shares(soft, window, rest)[:, None]
 
-    points = start.copy()
+    faces = {"neutral": neutral, "expression": expression} | ({"teeth": teeth} if teeth else {})
+    vertices = {role: _vertices(face.landmarks) for role, face in faces.items()}
+    faces["target"], vertices["target"] = target, start
+    points, triangles = start.copy(), _resting_triangles(rest)
     if settings.shape == "source":
-        points[: mesh.PINS[0]] = mesh.vertices(rest + displacement)[: mesh.PINS[0]]
-        triangles = mesh.triangulate(points)
+        points = _posed(start, displacement)
+        onto_source = fit_similarity(rest + whole, expression.landmarks)
+        vertices["expression"] = onto_source(_posed(start, whole))
+        vertices["expression"][: scheme.COUNT] = expression.landmarks
+        triangles = _read_only(turned.seen_triangles(points, triangles))
     else:
         points[: scheme.COUNT] = motion.uncrossed(rest + displacement, rest)
         points[mesh.LASHES] = mesh.lashes(points, head_frame(rest).scale)
         points[mesh.UNDER_BROWS] += displacement[mesh.THICK_BROWS]
-        triangles = mesh.triangulate(start)
         points = motion.unfolded(points, start, triangles)
-
-    faces = {"neutral": neutral, "expression": expression} | ({"teeth": teeth} if teeth else {})
-    vertices = {role: mesh.vertices(face.landmarks) for role, face in faces.items()}
-    faces["target"], vertices["target"] = target, start
     return Aligned(faces, vertices, points, triangles, window, soft, settings)
+
+
+def _posed(start: Points, displacement: Points) -> Points:
+    """The mesh in another head's pose. The forehead goes with the brows and temples under it."""
+    points = start.copy()
+    points[: mesh.PINS[0]] += displacement[_LEADERS].mean(axis=1)
+    return points
 
 
 def _room(rest: Points, moved: Points, settings: TransferSettings) -> Points | None:
     """What the pins must enclose besides the resting face."""
     if settings.shape == "source":
-        return mesh.vertices(moved)[: mesh.PINS[0]]
-    # Pins that followed every small motion would change the mesh from frame to frame.
+        both = np.concatenate([_vertices(rest)[: mesh.PINS[0]], moved])
+        return both + 0.3 * (both - rest[30])  # a turning head needs more slack
+    # Their margin is enough for a small motion.
     reach = np.abs(moved - rest).max() / face_width(rest)
-    return rest + (moved - rest) * masks.smoothstep(reach, 0.12, 0.3)
+    share = masks.smoothstep(reach, 0.12, 0.3)
+    return rest + (moved - rest) * share if share else None
+
+
+@remembered
+def _vertices(landmarks: Points) -> Points:
+    return _read_only(mesh.vertices(landmarks))
+
+
+@remembered
+def _resting_triangles(landmarks: Points) -> Triangles:
+    return _read_only(mesh.triangulate(_vertices(landmarks)))
+
+
+def _read_only(array: Image) -> Image:
+    array.flags.writeable = False
+    return array

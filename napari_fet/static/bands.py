@@ -1,6 +1,7 @@
 """The 2-D discrete wavelet transform, as named bands."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pywt
@@ -13,6 +14,7 @@ Bands = dict[str, Plane]
 """Coefficients by band name."""
 
 WAVELETS = tuple(pywt.wavelist(kind="discrete"))
+_filters = cache(pywt.Wavelet)
 _MODE = "periodization"  # each level is half the last, so that bands lie over the picture
 
 
@@ -34,7 +36,7 @@ class Transform:
         """Split the first two axes into bands; any channels come along."""
         coefficients, low = [], picture
         for _ in range(self.levels):
-            low, high = pywt.dwt2(low, self.wavelet, _MODE, axes=(0, 1))
+            low, high = pywt.dwt2(low, _filters(self.wavelet), _MODE, axes=(0, 1))
             coefficients += high
         return dict(zip(band_names(self.levels), [*coefficients, low], strict=True))
 
@@ -44,7 +46,9 @@ class Transform:
         for level in range(self.levels, 0, -1):
             high = tuple(bands[f"{kind}{level}"] for kind in ORIENTATIONS)
             rows, columns = high[0].shape[:2]  # an odd size comes back one larger
-            low = pywt.idwt2((low[:rows, :columns], high), self.wavelet, _MODE, axes=(0, 1))
+            low = pywt.idwt2(
+                (low[:rows, :columns], high), _filters(self.wavelet), _MODE, axes=(0, 1)
+            )
         return low[: shape[0], : shape[1]]
 
     def mosaic(self, bands: Bands) -> Plane:
@@ -57,7 +61,8 @@ class Transform:
                 np.pad(part, [(0, extra) for extra in side - part.shape]) for part in (tile, *high)
             )
             tile = np.block([[corner, vertical], [horizontal, diagonal]])
-            tile[side[0]] = tile[:, side[1]] = -0.6  # rules between the bands
+            rule = len(bands["diagonal1"]) // 100 + 1
+            tile[side[0] : side[0] + rule] = tile[:, side[1] : side[1] + rule] = -0.6
         return tile
 
 

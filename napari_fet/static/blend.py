@@ -73,7 +73,8 @@ class Blend(ABC):
     def band_window(self, band: str) -> Window:
         """Where a band's coefficients lie in the target's picture."""
         step = self.window.step * 2 ** self.transform.level_of(band)
-        return Window(self.window.top, self.window.left, *self.weights[band].shape[:2], step)
+        rows, columns = self.weights[band].shape[:2]
+        return Window(self.window.top, self.window.left, rows, columns, step)
 
 
 def chosen_transform(settings: TransferSettings, wavelet: str, levels: int) -> Transform:

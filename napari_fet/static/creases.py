@@ -19,7 +19,7 @@ _BRIGHTEST = 0.16  # creases are dark; much brightening is a highlight or a bear
 _RELIEF = (2, 22)
 _LOCAL = 3
 _FAINT = 3e-4  # relief with less energy than this is no guide
-_UNLIKENESS = 2.3  # above 1, since so local an estimate of the shared part falls short
+_UNLIKENESS = 2.6  # above 1, since so local an estimate of the shared part falls short
 _MOST_LIKENESS = 0.12
 _STRIDES = (6 / 256, 3 / 256, 1.5 / 256)
 
@@ -70,28 +70,29 @@ def along_creases(change: Plane, tight: Plane, cells: int) -> Plane:
     half = cv2.pyrDown(change)
     across, down = cv2.Sobel(half, -1, 1, 0), cv2.Sobel(half, -1, 0, 1)
     # Doubled angles, so that the two sides of a line agree (the structure tensor).
-    doubled = cv2.merge([across * across - down * down, 2 * across * down])
-    doubled = cv2.resize(masks.blur(doubled, 3 * cells / 256), change.shape[::-1])
-    strides = [stride * cells for stride in _STRIDES if stride * cells >= 1]
-    step = _line_directions(doubled, tight)
-    for stride in strides:
-        ahead, behind = (shifted(change, step * np.float32(way * stride)) for way in (1, -1))
+    doubled = (across * across - down * down, 2 * across * down)
+    cosines, sines = (
+        cv2.resize(masks.blur(each, 3 * cells / 256), change.shape[::-1]) for each in doubled
+    )
+    step = _line_directions(cosines.ravel(), sines.ravel(), tight.ravel()).reshape(*change.shape, 2)
+    for stride in (stride * cells for stride in _STRIDES if stride * cells >= 1):
+        offsets = step * np.float32(stride)
+        ahead, behind = shifted(change, offsets), shifted(change, np.negative(offsets, out=offsets))
         change = cv2.addWeighted(ahead + behind, 1 / 3, change, 1 / 3, 0)
     return change
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _line_directions(doubled: Plane, tight: Plane) -> Plane:
-    """Unit (x, y) steps across the gradient, shortened in the tight zone."""
-    out = np.empty_like(doubled)
+def _line_directions(cosines: Plane, sines: Plane, tight: Plane) -> Plane:
+    """Unit (x, y) steps across the gradient, interleaved; they are short in the tight zone."""
+    out = np.empty(2 * len(tight), np.float32)
     half, one = np.float32(0.5), np.float32(1)
-    for row in range(doubled.shape[0]):
-        for column in range(doubled.shape[1]):
-            cosine, sine = doubled[row, column, 0], doubled[row, column, 1]
-            cosine /= np.sqrt(cosine * cosine + sine * sine) + np.float32(1e-12)
-            length = one - np.float32(0.8) * tight[row, column]
-            out[row, column, 0] = -np.copysign(np.sqrt(abs(half - half * cosine)), sine) * length
-            out[row, column, 1] = np.sqrt(abs(half + half * cosine)) * length
+    for index in range(len(tight)):
+        cosine, sine = cosines[index], sines[index]
+        cosine /= np.sqrt(cosine * cosine + sine * sine) + np.float32(1e-12)
+        length = one - np.float32(0.8) * tight[index]
+        out[2 * index] = -np.copysign(np.sqrt(abs(half - half * cosine)), sine) * length
+        out[2 * index + 1] = np.sqrt(abs(half + half * cosine)) * length
     return out
 
 

@@ -1,6 +1,6 @@
 """The default method: carry the bands that hold creases, where nothing else explains them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -12,7 +12,7 @@ from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.static import creases, turned
 from napari_fet.static.aligned import Aligned
-from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, Bands
+from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, Bands, Transform
 from napari_fet.static.blend import band_gains, chosen_transform
 from napari_fet.static.nose import nose_flow
 from napari_fet.static.shading import Shading, log_luminance, logarithm
@@ -29,16 +29,17 @@ class Scale(NamedTuple):
 
 # By the width of a level's cells: 1/256 of the face, 1/128, and so on to a quarter.
 _SCALES = (
-    Scale(0.5, 0.6, 0.007),
-    Scale(0.9, 0.6, 0.006),
-    Scale(1.0, 0.8, 0.008),
-    Scale(1.05, 0.7, 0.008),
+    Scale(0.5, 0.75, 0.004),
+    Scale(0.9, 0.72, 0.0035),
+    Scale(1.0, 1.0, 0.0035),
+    Scale(1.05, 0.9, 0.003),
     Scale(1.1, 0.3, 0),
     Scale(1.0, 0.1, 0),
     Scale(0.5, 0, 0),
 )
 _RELIEF_CELLS = 64
-_TIGHT_BOOST = 0.35
+# In the tight zone, roughness is mostly nostrils and lashes, and smoothing has cost more depth.
+_TIGHT_TRUST, _TIGHT_BOOST = 0.7, 0.45
 _OCTAVES = (7, 9)  # the grid has 128, 256 or 512 cells across the face
 # Light that scatters in a crease comes out red, so red darkens least.
 _SKIN_TINT = (0.88, 1.04, 1.1)
@@ -53,9 +54,8 @@ def working_width(face_width: float) -> int:
 def detail_blend(aligned: Aligned, face: Image) -> Shading:
     """Work out the shading on a grid tied to the face's size; `face` is the warped target."""
     cells = working_width(aligned.width)
-    octave = cells.bit_length() - 1
     window = aligned.face_window.resampled(aligned.width / cells)
-    transform = chosen_transform(aligned.settings, "sym4", octave - 3)
+    transform = chosen_transform(aligned.settings, "sym4", cells.bit_length() - 4)
     neutral = log_luminance(aligned, "neutral", window)
     expression = log_luminance(aligned, "expression", window)
     nose = nose_flow(aligned, neutral, expression, window)
@@ -73,26 +73,7 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     change = creases.along_creases(change, tight, cells)
     differences = transform.decompose(change)
 
-    rough = creases.roughness(neutral, cells)
-    rough *= 1 - 0.7 * cv2.resize(tight, rough.shape[::-1])
-    gains = band_gains(aligned.settings, differences)
-    weights: Bands = {}
-    for level in range(1, transform.levels + 1):
-        scale = _SCALES[min(level + 8 - octave, len(_SCALES) - 1)]
-        bands = [f"{kind}{level}" for kind in ORIENTATIONS]
-        # An orthogonal transform doubles a plane's coefficients with each level.
-        energy = sum(np.square(differences[band]) for band in bands) / 4**level
-        trust = crease_weight(energy, cv2.resize(rough, energy.shape[::-1]), scale)
-        trust *= 1 + _TIGHT_BOOST * cv2.resize(
-            tight, energy.shape[::-1], interpolation=cv2.INTER_AREA
-        )
-        weights |= {band: trust * gains[band] for band in bands}
-    # At the usual depth the approximation is lighting. With fewer levels it holds folds too.
-    holds_folds = transform.levels < octave - 3
-    weights[APPROXIMATION] = np.full_like(
-        differences[APPROXIMATION], holds_folds * gains[APPROXIMATION]
-    )
-
+    weights = _weights(aligned, transform, differences, creases.roughness(neutral, cells), tight)
     mask = aligned.chosen(skin, window)
     cleaned = neutral + change
     return Shading(
@@ -115,6 +96,26 @@ def _small_target(aligned: Aligned, window: Window, face: Image) -> Plane:
     grid = window.resampled(aligned.width / _RELIEF_CELLS)
     grey, cells = shrink(pixels.to_grey(face), aligned.face_window, grid.step / 1.4)
     return logarithm(pixels.to_unit(masks.regrid(grey, cells, grid), aligned.white))
+
+
+def _weights(
+    aligned: Aligned, transform: Transform, differences: Bands, rough: Plane, tight: Plane
+) -> Bands:
+    octave = working_width(aligned.width).bit_length() - 1
+    gains, weights = band_gains(aligned.settings, differences), {}
+    tight = cv2.resize(tight, rough.shape[::-1])
+    rough, boost = rough * (1 - _TIGHT_TRUST * tight), 1 + _TIGHT_BOOST * tight
+    for level in range(1, transform.levels + 1):
+        scale = _SCALES[min(level + 8 - octave, len(_SCALES) - 1)]
+        bands = [f"{kind}{level}" for kind in ORIENTATIONS]
+        # An orthogonal transform doubles a plane's coefficients with each level.
+        energy: Any = sum(np.square(differences[band]) for band in bands) / 4**level
+        size = energy.shape[::-1]
+        trust = crease_weight(energy, cv2.resize(rough, size), scale) * cv2.resize(boost, size)
+        weights |= {band: trust * gains[band] for band in bands}
+    # At the usual depth the approximation is lighting. With fewer levels it holds folds too.
+    share = gains[APPROXIMATION] if transform.levels < octave - 3 else 0
+    return weights | {APPROXIMATION: np.full_like(differences[APPROXIMATION], share)}
 
 
 def crease_weight(energy: Plane, rough: Plane, scale: Scale) -> Plane:

@@ -19,7 +19,7 @@ from napari_fet.static.turned import facing
 _MOST_STRETCH = 3.0
 _VISIBLE_AREA = 4e-4  # of the face's width squared; a smaller triangle's faults do not show
 _MOST_TURN, _MOST_NOD = 45, 30  # degrees
-_WIDEST_NEUTRAL = 0.7  # the mouth's width, as a share of that between the eyes' outer corners
+_WIDEST_NEUTRAL = 0.66  # the mouth's width, as a share of that between the eyes' outer corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ def _wild_weights(transfer: Transfer) -> Iterator[Finding]:
     for band, weight in blend.weights.items():
         outside = np.abs(np.atleast_3d(weight) - 0.5).max(axis=2) > 0.5001
         wild = np.maximum(
-            wild, masks.regrid(np.float32(outside), blend.band_window(band), blend.window)
+            wild, masks.regrid(outside.astype(np.float32), blend.band_window(band), blend.window)
         )
     flags = (wild > 0.4) & (blend.mask > 0)
     if flags.any():
@@ -109,7 +109,7 @@ def _wild_weights(transfer: Transfer) -> Iterator[Finding]:
             f"Weights leave 0 to 1 on {share:.2%} of the face, where equation 6 subtracts the "
             "target. Lower the epsilons, the gains or the strength."
         )
-        view = View("Weights outside 0 to 1", np.float32(flags), "flag", blend.window)
+        view = View("Weights outside 0 to 1", flags.astype(np.float32), "flag", blend.window)
         yield Finding(view.name, sentence, min(0.1 + 2 * share, 0.8), view)
 
 
@@ -126,7 +126,7 @@ def _clipped(transfer: Transfer) -> Iterator[Finding]:
             f"{share:.1%} of the face was pushed to pure black or white, and lost its texture. "
             "Lower the strength or the gains."
         )
-        view = View("Clipped pixels", np.float32(flags), "flag", window)
+        view = View("Clipped pixels", flags.astype(np.float32), "flag", window)
         yield Finding(view.name, sentence, min(0.1 + 10 * share, 0.8), view)
 
 
@@ -137,7 +137,7 @@ def _turned_heads(transfer: Transfer) -> Iterator[Finding]:
         if (excess := max(turn / _MOST_TURN, nod / _MOST_NOD)) > 1:
             name = f"{TITLES[role]} turned too far"
             sentence = (
-                f"{TITLES[role]}: the head is turned about {turn:.0f} degrees and tipped {nod:.0f}, "
+                f"{TITLES[role]}: the head is turned about {turn:.0f}° and tipped {nod:.0f}°, "
                 "so part of the face is hidden. Use a more frontal picture, or the source's shape."
             )
             view = View(name, outline_lines(landmarks), "lines", colour="magenta")

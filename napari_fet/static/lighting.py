@@ -1,6 +1,7 @@
 """How one portrait is lit against another. Skin tone is no guide, so the eyes' whites are."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,8 @@ from numpy.typing import NDArray
 from napari_fet import pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry import masks
-from napari_fet.geometry.alignment import Similarity, fit_similarity
-from napari_fet.geometry.warp import resample
 
-# A strip across the eyes and the tops of the cheeks.
-_STRIP = (32, 68)
-_TO_STRIP = Similarity(96, complex(-20, -14))
-_CHEEKS = (np.s_[-6:, 6:22], np.s_[-6:, -22:-6])
+_SPOTS = 24 * 8  # on each eye and each cheek
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
@@ -51,16 +47,28 @@ def _beyond(difference: float, usual: float, certain: float) -> float:
 
 
 def _sample(face: Face) -> _Sample:
-    to_image = fit_similarity(_TO_STRIP(scheme.template()), face.landmarks, scheme.GROUPS["eye"])
-    strip = pixels.to_rgb(resample(face.image, to_image, _STRIP))
-    strip = np.maximum(pixels.to_unit(strip, pixels.white_level(face.image)), 1e-4)
-    points = to_image.inverse(face.landmarks)
-    eyes = masks.draw(_STRIP, [points[scheme.LEFT_EYE], points[scheme.RIGHT_EYE]]) > 0
-    left, right = (float(strip[cheek].mean()) for cheek in _CHEEKS)
+    spots = np.rint(_spot_weights() @ face.landmarks).astype(int)
+    rows, columns = np.minimum(np.maximum(spots, 0), np.array(face.image.shape[:2]) - 1).T
+    values = pixels.to_rgb(face.image[rows, columns][None])[0] / pixels.white_level(face.image)
+    values = np.fmax(values.astype(float), 1e-4)
+    eyes, cheeks = values[: 2 * _SPOTS], values[2 * _SPOTS :].reshape(2, -1).mean(axis=1)
+    white = eyes[np.argsort(eyes[:, 2])[-_SPOTS // 4 :]].mean(axis=0)
     # Behind dark glasses there are no whites, but they would be no darker than the cheeks.
-    white, seen = np.full(3, 0.4 * (left + right)), strip[eyes]
-    if len(seen) > 10:
-        brightest = seen[np.argsort(seen[:, 2])[int(0.88 * len(seen)) :]].mean(axis=0)
-        white = brightest * max(white[0] / (brightest @ _LUMINANCE), 1)
+    white *= max(0.8 * cheeks.mean() / (white @ _LUMINANCE), 1)
     # Under side light the brightest white is the lit eye's, and the mouth is midway.
-    return _Sample(white * np.sqrt(min(left, right) / max(left, right)), np.array([left, right]))
+    return _Sample(white * np.sqrt(cheeks.min() / cheeks.max()), cheeks)
+
+
+@cache
+def _spot_weights() -> NDArray[np.float64]:
+    """Spots all over each eye and each upper cheek, as weighted means of landmarks."""
+    along, down = (grid.reshape(-1, 1) for grid in np.mgrid[0.03:0.97:24j, 0.15:0.85:8j])
+    at, spots = np.eye(scheme.COUNT), []
+    for eye in (scheme.LEFT_EYE, scheme.RIGHT_EYE):
+        shares = np.maximum(1 - np.abs(3 * along - np.arange(4)), 0)
+        upper, lower = shares @ at[eye[:4]], shares @ at[eye[[0, 5, 4, 3]]]
+        spots.append(upper + down * (lower - upper))
+    for outer, inner, jaw, nose in ((36, 39, 2, 31), (45, 42, 14, 35)):
+        upper, lower = (a + along * (b - a) for a, b in (at[[outer, inner]], at[[jaw, nose]]))
+        spots.append(upper + (0.25 + 0.4 * down) * (lower - upper))
+    return np.concatenate(spots)

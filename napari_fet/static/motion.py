@@ -65,16 +65,16 @@ def _fit_eyes(motion: Points, before: Points, own: Points) -> None:
 
 def _fit_lips(motion: Points, before: Points, own: Points) -> None:
     """The mouth moves in proportion to its width, and each lip thins by a share of itself."""
-    widths = (shape[54, 1] - shape[48, 1] for shape in (own, before))
+    own_width, source_width = (shape[54, 1] - shape[48, 1] for shape in (own, before))
     centre = motion[_LIPS].mean(axis=0)
-    scale = _ratio(*widths, 0.75, 1.33)
+    scale = _ratio(own_width, source_width, 0.75, 1.33)
     motion[_LIPS] = centre + (motion[_LIPS] - centre) * scale
     for outer, inner in (
         (scheme.UPPER_OUTER_LIP, scheme.UPPER_INNER_LIP),
         (scheme.LOWER_OUTER_LIP, scheme.LOWER_INNER_LIP),
     ):
-        thickness = (abs(_gaps(shape, outer, inner).sum()) for shape in (own, before))
-        share = _ratio(*thickness, 0.3, 2) / scale
+        own_lip, source_lip = (abs(_gaps(shape, outer, inner).sum()) for shape in (own, before))
+        share = _ratio(own_lip, source_lip, 0.3, 2) / scale
         motion[outer, 0] = motion[inner, 0] + (motion[outer, 0] - motion[inner, 0]) * share
 
 
@@ -132,7 +132,7 @@ def unfolded(points: Points, rest: Points, triangles: Triangles) -> Points:
         trial = points.copy() if share == 1 else rest + share * (points - rest)
         if _push_apart(trial, triangles, floors, movable, 1e-6 * np.abs(areas).mean()):
             return trial
-    return rest
+    return rest.copy()
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -12,7 +12,7 @@ def band_views(image: Image, transform: Transform) -> list[View]:
     bands = transform.decompose(pixels.to_unit(pixels.to_grey(image), pixels.white_level(image)))
     views = []
     for name, band in bands.items():
-        window = Window(0, 0, *band.shape, 2 ** transform.level_of(name))
+        window = Window(0, 0, len(band), band.shape[1], 2 ** transform.level_of(name))
         if name == APPROXIMATION:
             views.append(View(f"Band {name}", band, "picture", window, (0, window.step)))
         else:

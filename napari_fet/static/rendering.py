@@ -48,7 +48,7 @@ def _paint(canvas: Image, grid: Window, view: View) -> None:
         return
     stops = np.array(COLOURS[view.kind])
     table = [np.interp(np.arange(256), np.linspace(0, 255, len(stops)), each) for each in stops.T]
-    colours = np.float32(np.transpose(table))[levels]
+    colours = np.array(table, np.float32).T[levels]
     under[...] = under + (255 * colours[..., :3] - under) * colours[..., 3:]
 
 

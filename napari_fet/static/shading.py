@@ -72,15 +72,11 @@ class Shading(Blend):
         self._move_nose(face, window)
         gain = np.ascontiguousarray(masks.regrid(self.gain, self.window, window))
         tint = np.array(self.tint if face.ndim == 3 else [1], np.float32)
-        # Unsigned types are rounded and saturate; floats are clipped when they are pasted.
-        limits = (0.5, self.aligned.white) if face.dtype.kind == "u" else (0, np.inf)
         white = self.aligned.white
-        _shade(
-            face.reshape(len(face), -1),
-            gain,
-            tint,
-            *np.float32([white, self.headroom * white, *limits]),
-        )
+        # Unsigned types are rounded and saturate; floats are clipped when they are pasted.
+        rounding, top = (0.5, white) if face.dtype.kind == "u" else (0, np.inf)
+        levels = np.array([white, self.headroom * white, rounding, top], np.float32)
+        _shade(face.reshape(len(face), -1), gain, tint, *levels)
 
     def _move_nose(self, picture: Image, window: Window) -> None:
         if self.nose:

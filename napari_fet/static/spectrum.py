@@ -38,10 +38,11 @@ def change_spectrum(transfer: Transfer) -> Spectrum:
     )
     skin, change = skin_mask(aligned, window), expression - neutral
     change = (change - (change * skin).sum() / max(skin.sum(), 1)) * skin
+    padded = [max(size, 1024) for size in change.shape]  # so that no low bin is empty
     # Wavelet bands are nested squares, so a frequency is the larger of its two components.
-    frequencies = np.maximum.outer(*(np.abs(np.fft.fftfreq(size)) for size in change.shape))
+    frequencies = np.maximum.outer(*(np.abs(np.fft.fftfreq(size)) for size in padded))
     edges = 0.5 * 2.0 ** (np.arange(-_OCTAVES * _BINS_AN_OCTAVE, 1) / _BINS_AN_OCTAVE)
-    power = np.square(np.abs(np.fft.fft2(change)), dtype=np.float64)
+    power = np.square(np.abs(np.fft.fft2(change, padded)), dtype=np.float64)
     shares = np.histogram(frequencies.clip(edges[0]), edges, weights=power)[0]
     return Spectrum(edges, shares / (shares.sum() or 1))
 
@@ -55,7 +56,7 @@ def draw_spectrum(figure: "Figure", transfer: Transfer) -> None:
         top = 1 / (blend.window.step * 2**level) if blend else 0
         axes.axvspan(top / 2, top, color="#f4a23b", alpha=0.15 + 0.15 * (level % 2), linewidth=0)
         axes.text(
-            0.7 * top, 0.97, level, ha="center", va="top", transform=axes.get_xaxis_transform()
+            0.7 * top, 0.97, str(level), ha="center", va="top", transform=axes.get_xaxis_transform()
         )
     axes.set_xscale("log", base=2)
     periods = 2 ** np.arange(1, _OCTAVES + 2, 2)

@@ -170,19 +170,19 @@ def _weights(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -
 def _blend(transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> list[Panel]:
     aligned, mouth = transfer.aligned, transfer.mouth
     window = aligned.face_window
-    teeth = (
-        (mouth.mask, "share", mouth.window)
-        if mouth
-        else (np.zeros((1, 1), np.float32), "share", window)
-    )
+    teeth = View("Mouth mask", np.zeros((1, 1), np.float32), "share", window)
+    if mouth:
+        teeth = replace(teeth, data=mouth.mask, window=mouth.window)
     after = pixels.to_grey(transfer.image[window.slices]).astype(np.float32)
     added = (after - pixels.to_grey(under[2].views[0].data)) / aligned.white
     return [
         _over(under[0], "Skin mask", View("Skin mask", blend.mask, "share", blend.window)),
-        _over(under[1], "Mouth mask" if mouth else "Mouth mask (none)", View("Mouth mask", *teeth)),
+        _over(under[1], "Mouth mask" if mouth else "Mouth mask (none)", teeth),
         _over(under[2], f"Blended: {band}", _band_view("Blended band", blend, blend.blended, band)),
         Panel(
-            "Added to the warp", under[2].frame, (signed_view("Added to the warp", added, window),)
+            "Added to the warp",
+            under[2].frame,
+            (signed_view("Added to the warp", added, window, added / 3),),
         ),
     ]
 

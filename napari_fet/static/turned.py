@@ -17,7 +17,9 @@ from napari_fet.geometry.alignment import (
     fit_similarity,
     head_frame,
     mirrored,
+    remembered,
 )
+from napari_fet.geometry.warp import Triangles
 from napari_fet.pixels import Image, Plane, to_depth
 from napari_fet.scheme import Points
 
@@ -30,6 +32,7 @@ _MIDLINE = [27, 28, 29, 30, 33, 51, 62, 66, 57, 8]
 _FOREHEAD_BULGE = 0.4 * np.sin(np.linspace(0, np.pi, len(mesh.FOREHEAD)))
 
 
+@remembered
 def facing(landmarks: Points) -> Points:
     """About the sines of the nod and the turn: where the head points, as (down, right)."""
     down, across = (_affine_view() @ landmarks[:48])[:3].T
@@ -109,6 +112,23 @@ def without_nose(mask: Plane, source: Points, target: Points, cells: Points) -> 
     return mask * (1 - share * masks.draw(mask.shape, [outline], 0.05 * length, 0.05 * length))
 
 
+def _with_forehead_forward(vertices: Points, turn: float) -> Points:
+    """The mesh hangs the forehead between the temples, but it stands well in front of them."""
+    moved = vertices.copy()
+    moved[mesh.FOREHEAD] += head_frame(vertices).vectors(np.outer(_FOREHEAD_BULGE, [0, turn]))
+    return moved
+
+
+def seen_triangles(points: Points, triangles: Triangles) -> Triangles:
+    """Those that face the camera at `points`, in the order to paint them: the nearest last."""
+    turn = facing(points)[1]
+    nearness = np.full(len(points), -9.0)
+    nearness[: scheme.COUNT] = scheme.template_depth() - 2 * turn * (scheme.template()[:, 1] - 0.5)
+    nearness[scheme.COUNT : mesh.PINS[0]] = 0
+    seen = triangles[mesh.signed_areas(points, triangles) > 0]
+    return seen[np.argsort(nearness[seen].sum(axis=1), kind="stable")]
+
+
 def from_near_side(
     warped: Callable[[Points], Image], vertices: Points, target: Points, cells: Points
 ) -> Image:
@@ -121,11 +141,9 @@ def from_near_side(
     if not (share := far_side_lost(landmarks, target)):
         return warped(vertices)
     turn, target_turn = facing(landmarks)[1], facing(target)[1]
-    # The mesh hangs the forehead between the temples, but it stands well in front of them.
-    bulge = head_frame(landmarks).vectors(np.outer(_FOREHEAD_BULGE, [0, share]))
-    own, twin = vertices.copy(), mesh.vertices(mirrored(landmarks)) * [1, -1]
-    own[mesh.FOREHEAD] += bulge * (turn - target_turn)
-    twin[mesh.FOREHEAD] += bulge * (turn + target_turn)
+    own = _with_forehead_forward(vertices, share * (turn - target_turn))
+    twin = _with_forehead_forward(mesh.vertices(mirrored(landmarks)), -share * (turn + target_turn))
+    twin *= [1, -1]
     near, mirror = warped(own), warped(twin)
 
     midline = np.r_[cells[mesh.FOREHEAD].mean(axis=0, keepdims=True), cells[_MIDLINE]]

@@ -48,7 +48,7 @@ def test_a_shape_free_texture_has_its_features_on_the_shape():
     marked = face.image.copy()
     row, column = np.rint(face.landmarks[30]).astype(int)
     marked[row - 2 : row + 3, column - 2 : column + 3] = 0, 255, 0
-    texture = shape_free(fet.Face(marked, face.landmarks), shape, (800, 640)).image
+    texture = shape_free(fet.Face(marked, face.landmarks), shape, (800, 640))
     spot = np.argwhere(texture[..., 1] - texture[..., 0] > 0.5).mean(axis=0)
     assert np.linalg.norm(spot - shape[30]) < 1.5
 

@@ -65,9 +65,10 @@ def test_a_workspace_gives_the_same_result_without_the_files(viewer, tmp_path):
 def test_an_animation_and_a_frontalization_come_back(viewer, tmp_path):
     viewer.open_sample("napari-fet", "keyframes")
     animation, frontal = open_widget(viewer, "Animate"), open_widget(viewer, "Frontalize")
-    for widget in (animation, frontal):
-        widget.run()
-        settle(widget)
+    animation.start()
+    settle(animation)
+    frontal.run()
+    settle(frontal)
     states = animation.state(), frontal.state()
     capture(viewer)(tmp_path / "both.fet")
     start_afresh(viewer)

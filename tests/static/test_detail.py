@@ -1,5 +1,7 @@
 """The default method: what must arrive, and what must not."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -128,7 +130,7 @@ def test_teeth_ignore_the_sources_exposure():
 def test_a_closed_smile_shows_no_teeth_and_an_open_one_shows_them_gradually():
     assert fet.transfer(sample("neutral_2"), sample("smiling_2"), sample("target_1")).mouth is None
     images = [fet.transfer(*three(320), strength=s).image for s in np.linspace(0, 0.6, 31)]
-    steps = [distance(a, b).sum() for a, b in zip(images, images[1:], strict=False)]
+    steps = [distance(a, b).sum() for a, b in pairwise(images)]
     assert max(steps) < 2 * np.median(steps)
 
 

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from napari_fet.geometry.alignment import Similarity, fit_similarity
 from napari_fet.static.motion import retarget
 from napari_fet.static.mouth import opening
 from tests import london
-from tests.faces import distance, sample, three
+from tests.faces import distance, sample, three, with_image
 
 
 def turned_over(result):
@@ -93,3 +94,26 @@ def test_the_sources_own_shape_can_be_taken():
     result = fet.transfer(neutral, turned, target, shape="source").landmarks
     assert distance(fit_similarity(result, turned.landmarks)(result), turned.landmarks).max() < 0.01
     assert np.ptp(result[:, 0]) == pytest.approx(np.ptp(target.landmarks[:, 0]), rel=0.15)
+
+
+def test_a_profile_source_turns_the_target_and_hides_its_far_side():
+    neutral, smiling, target = three()
+    (rows, columns), turn = (smiling.landmarks - [0, 320]).T, np.radians(75)
+    across = columns * np.cos(turn) + 380 * scheme.template_depth() * np.sin(turn)
+    profile = smiling.with_landmarks(np.c_[rows, 320 + across])
+    image = target.image.copy()
+    for landmarks, colour in (([2, 31, 41], (0, 255, 0)), ([14, 35, 46], (0, 0, 255))):
+        cv2.circle(
+            image,
+            np.rint(target.landmarks[landmarks].mean(axis=0))[::-1].astype(int),
+            12,
+            colour,
+            -1,
+        )
+    result = fet.transfer(neutral, profile, with_image(target, image), "warp", shape="source").image
+    near, far = (
+        np.count_nonzero(distance(result, colour).max(axis=2) < 60)
+        for colour in ((0, 255, 0), (0, 0, 255))
+    )
+    assert far == 0
+    assert near > 300

@@ -25,7 +25,7 @@ class BandsWidget(FetWidget):
         self.transform.set_values({"wavelet": "haar", "levels": 2})
         self.add(form({"Image": self.image}), self.transform, button("Decompose", self.run))
         self.add(form({"Show": self.band}))
-        self.transform.changed.connect(lambda: self.layers.layers and self.run())
+        self.transform.changed.connect(lambda: self.run() if self.layers.layers else None)
         self.band.currentTextChanged.connect(self._show_only)
 
     def run(self) -> None:

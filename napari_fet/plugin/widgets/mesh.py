@@ -54,7 +54,7 @@ class MeshWidget(FetWidget):
             shapes = Shapes(triangles, shape_type="polygon", name=f"{points.name} mesh", **style)
             self.meshes[points] = self.viewer.add_layer(mark_ours(shapes))
             shapes.editable = False
-        elif not np.array_equal(self.meshes[points].data, np.float32(triangles)):
+        elif not np.array_equal(self.meshes[points].data, np.array(triangles, np.float32)):
             self.meshes[points].data = [(corners, "polygon") for corners in triangles]
         place(self.meshes[points], pictures.placement_of(points))
         self.activity.say(f"{len(triangles)} triangles. They follow the points after each drag.")

@@ -39,7 +39,8 @@ class Pin(QWidget):
         return panels
 
     def state(self) -> dict[str, Any] | None:
-        return self.pinned and {"caption": self.pinned.caption, "image": self.pinned.views[0].data}
+        pinned = self.pinned
+        return {"caption": pinned.caption, "image": pinned.views[0].data} if pinned else None
 
     def restore(self, state: dict[str, Any] | None) -> None:
         self.pinned = None

@@ -1,0 +1,15 @@
+"""A viewer's whole window as a picture for the docs."""
+
+from pathlib import Path
+
+import PIL.Image
+from qtpy.QtTest import QTest
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def save_screenshot(viewer, name):
+    QTest.qWait(400)  # for marks and plots that follow a zoom
+    picture = PIL.Image.fromarray(viewer.window.screenshot(flash=False)).convert("RGB")
+    picture.thumbnail((1300, 1300), PIL.Image.Resampling.LANCZOS)
+    picture.save(IMAGES / name, quality=88)

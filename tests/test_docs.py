@@ -1,0 +1,63 @@
+"""Every Python block and every `napari-fet` line of the docs runs, page by page, on the samples."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import napari_fet as fet
+from napari_fet.cli.main import main
+from napari_fet.landmarks import samples
+from napari_fet.static.settings import TransferSettings
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    for language, code in re.findall(
+        r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M
+    ):
+        if language == "python":
+            yield code
+        else:
+            lines = code.replace("\\\n", " ").splitlines()
+            yield from (
+                shlex.split(x, comments=True)[1:] for x in lines if x.startswith("napari-fet ")
+            )
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(examples(page))], ids=lambda p: p.name
+)
+def test_the_examples_run(page, run, tmp_path, monkeypatch):
+    shutil.copytree(samples.FOLDER, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in examples(page):
+        if isinstance(example, str):
+            exec(compile(example, page.name, "exec"), names)
+        else:
+            words = [
+                word
+                for each in example
+                for word in (
+                    sorted(Path().glob(each)) if "*" in each and "{" not in each else [each]
+                )
+            ]
+            done = run(*words)
+            assert done.exit_code == 0, f"{example}: {done.output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_public_name_command_and_transfer_setting():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    names = [*fet.__all__, *main.list_commands(None), *TransferSettings.declarations()]
+    assert [name for name in names if not re.search(rf"`(fet\.)?{name}\b", reference)] == []
