@@ -1,6 +1,8 @@
 """A picture with its 68 landmarks."""
 
+import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from napari_fet import scheme
 from napari_fet.errors import InputError
-from napari_fet.pixels import Image, as_image
+from napari_fet.pixels import Image, as_image, white_level
 from napari_fet.scheme import Points
 
 _SMALLEST_SPREAD = 1.0  # pixels, as a standard deviation
@@ -26,8 +28,13 @@ def as_landmarks(landmarks: ArrayLike) -> Points:
     if not (usable := np.abs(points) < 1e9).all():
         number = np.flatnonzero(~usable.all(axis=1))[0]
         raise InputError(f"landmark {number} is NaN or no position in a picture. Place it again.")
-    centred = points - points.mean(axis=0)
-    across, along = np.sqrt(np.abs(np.linalg.eigvalsh(centred.T @ centred / scheme.COUNT)))
+    # As complex numbers, the mean square's size is the difference of the two axes' variances.
+    numbers = points @ np.array([1, 1j])
+    numbers -= numbers.sum() / scheme.COUNT
+    total, difference = np.vdot(numbers, numbers).real, abs(numbers @ numbers)
+    across, along = (
+        math.sqrt(abs(total + sign * difference) / 2 / scheme.COUNT) for sign in (-1, 1)
+    )
     if across < _THINNEST * along or along == 0:
         raise InputError("the landmarks all lie on one line. Place them on the face.")
     if along < _SMALLEST_SPREAD:
@@ -64,13 +71,18 @@ class Face:
         image, points = as_image(self.image), as_landmarks(self.landmarks)
         size = np.array(image.shape[:2])
         overshoot = np.maximum(-points, points - size).max(axis=1)
-        if overshoot.max() > size.max() or (overshoot <= 0).mean() < 0.25:
+        if overshoot.max() > size.max() or np.count_nonzero(overshoot <= 0) < scheme.COUNT / 4:
             raise InputError(
                 f"the landmarks lie far outside the {size[1]} x {size[0]} picture. "
                 "Check that they belong to it, as (row, column)."
             )
         object.__setattr__(self, "image", image)
         object.__setattr__(self, "landmarks", points)
+
+    @cached_property
+    def white(self) -> float:
+        """The value of white in the picture."""
+        return white_level(self.image)
 
     def with_landmarks(self, landmarks: Points) -> "Face":
         return replace(self, landmarks=landmarks)

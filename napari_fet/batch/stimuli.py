@@ -73,7 +73,7 @@ def make_stimulus(
     """
     eyes = (face.landmarks if steady is None else steady)[_EYE_CORNERS].mean(axis=1)
     to_image, shape = _framing(eyes, face.image.shape, settings)
-    landmarks, white = to_image.inverse(face.landmarks), pixels.white_level(face.image)
+    landmarks, white = to_image.inverse(face.landmarks), face.white
     is_whole = to_image == Similarity() and shape == face.image.shape[:2]
     framed = face.image if is_whole else resample(face.image, to_image, shape)
     colour = pixels.to_grey(framed) if settings.grey else pixels.to_rgb(framed)

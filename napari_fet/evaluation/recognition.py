@@ -150,7 +150,7 @@ def _face_of(picture: Labelled, detection: dict[str, Any]) -> Face | None:
 
 def prepared(face: Face, method: str, model: StrPath = "") -> Image:
     """The face as `method` gives it to the classifier: 8-bit grey, in the atlas's frame."""
-    white = pixels.white_level(face.image)
+    white = face.white
     if method == "crop":
         to_cells = atlas.upright(face.landmarks).then(atlas.TO_CELLS)
         image = resample(face.image, to_cells.inverse, atlas.WINDOW.shape)

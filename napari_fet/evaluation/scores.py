@@ -84,7 +84,7 @@ def _identity(face: Face, recognizer: str) -> NDArray[np.float64]:
     import dlib
 
     crop = Window.around(face.landmarks, np.ptp(face.landmarks) / 2, face.image.shape)
-    image = pixels.to_uint8(pixels.to_rgb(face.image[crop.slices]), pixels.white_level(face.image))
+    image = pixels.to_uint8(pixels.to_rgb(face.image[crop.slices]), face.white)
     points = [dlib.point(round(column), round(row)) for row, column in crop.local(face.landmarks)]
     shape = dlib.full_object_detection(dlib.rectangle(0, 0, crop.columns, crop.rows), points)
     model = _recognizer(recognizer)

@@ -112,7 +112,7 @@ def _detected_fits(face: Face, boxes: int, random: np.random.Generator) -> Itera
     """
     width = face_width(face.landmarks)
     near = Window.around(face.landmarks, 0.6 * width, face.image.shape)
-    grey = pixels.to_uint8(pixels.to_grey(face.image[near.slices]), pixels.white_level(face.image))
+    grey = pixels.to_uint8(pixels.to_grey(face.image[near.slices]), face.white)
     points, flipped = near.local(face.landmarks), np.ascontiguousarray(grey[:, ::-1])
     twin = refit(flipped, mirrored(points, near.columns)).mean(axis=0)
     for image, best in ((grey, points), (flipped, twin)):

@@ -28,7 +28,7 @@ def shape_free(
     points[mesh.PINS] = to_face(to_points[mesh.PINS])
     triangles = mesh.triangulate(to_points) if triangles is None else triangles
     warped = warp(face.image, points, to_points, triangles, Window(0, 0, *size), outside=to_face)
-    return pixels.to_unit(pixels.colour_channels(warped), pixels.white_level(face.image))
+    return pixels.to_unit(pixels.colour_channels(warped), face.white)
 
 
 def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
@@ -50,7 +50,7 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
     for face in faces:
         texture = shape_free(face, shape, size)
         total += pixels.to_rgb(texture) if in_colour else texture
-    image = pixels.to_depth(total, like.image.dtype, pixels.white_level(like.image) / len(faces))
+    image = pixels.to_depth(total, like.image.dtype, like.white / len(faces))
     same_kind = in_colour == pixels.is_colour(like.image)
     return Face(image, shape, profile=like.profile if same_kind else None)
 
@@ -58,6 +58,6 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
 def blank_portrait(like: Face, width: int) -> Face:
     """A white 4:5 picture of the depth of `like`, with an upright face's landmarks in it."""
     shape = (width * 5 // 4, width, *like.image.shape[2:])
-    image = np.full(shape, pixels.white_level(like.image), like.image.dtype)
+    image = np.full(shape, like.white, like.image.dtype)
     landmarks = (scheme.template() - [0, 0.5]) * 0.6 * width + np.array([0.4, 0.5]) * width
     return Face(image, landmarks, profile=like.profile)

@@ -1,5 +1,7 @@
 """The face's mesh: the landmarks, a forehead, and a ring of pins that holds the background."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay
@@ -21,7 +23,8 @@ _PIN_ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _PIN_NORMALS = np.c_[np.cos(_PIN_ANGLES), np.sin(_PIN_ANGLES)]
 # Widest under the chin, which has the furthest to go.
 _PIN_MARGINS = 0.16 + 0.11 * np.cos(_PIN_ANGLES)
-_PIN_CORNERS = np.linalg.inv(np.stack([_PIN_NORMALS, np.roll(_PIN_NORMALS, -1, axis=0)], axis=1))
+_PIN_SIDES = (np.arange(len(_PIN_ANGLES))[:, None] + [0, 1]) % len(_PIN_ANGLES)
+_PIN_CORNERS = np.linalg.inv(_PIN_NORMALS[_PIN_SIDES])
 
 FOREHEAD = scheme.COUNT + np.arange(len(_FOREHEAD_ACROSS))
 LASHES = FOREHEAD[-1] + 1 + np.arange(len(scheme.UPPER_LIDS))
@@ -74,7 +77,7 @@ def _towards(starts: Points, ends: Points, distance: float, at_most: float) -> P
 
 def _pins(enclosed: Points, head: Similarity) -> Points:
     reach = (head.inverse(enclosed) @ _PIN_NORMALS.T).max(axis=0) + _PIN_MARGINS
-    sides = np.c_[reach, np.concatenate([reach[1:], reach[:1]])]
+    sides = reach[_PIN_SIDES]
     return head((_PIN_CORNERS @ sides[..., None])[..., 0])
 
 
@@ -105,6 +108,24 @@ def triangulate(points: Points) -> Triangles:
         corners = [(a, b, c) for (a, b), c in third.items() if a < b and a < c]
         triangles = np.array(corners, np.int32)
     return triangles
+
+
+def fitting_triangles(points: Points) -> Triangles:
+    """The mean face's triangles if they suit these vertices, and otherwise their own.
+
+    With the mean face's, no edge flips while a point is dragged.
+    """
+    usual, shares = _usual_triangles()
+    areas = signed_areas(_with_openings(points), usual)
+    return usual if (areas > 0.1 * shares * areas.sum()).all() else triangulate(points)
+
+
+@cache
+def _usual_triangles() -> tuple[Triangles, NDArray[np.float64]]:
+    points = vertices(scheme.template())
+    triangles = triangulate(points)
+    areas = signed_areas(_with_openings(points), triangles)
+    return triangles, areas / areas.sum()
 
 
 def _with_openings(points: Points) -> Points:

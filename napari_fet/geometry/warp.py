@@ -123,13 +123,16 @@ def warp(
     outside = outside or fit_similarity(to_points, points)
     from_cells = Similarity(window.step, complex(*window.origin)).then(outside)
     cells = window.local(to_points)
-    frame = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], float) * window.shape
-    reached = from_cells(frame)
+    rows, columns = window.shape
+    reached = from_cells(np.array([[0, 0], [0, columns], [rows, 0], [rows, columns]], float))
     stray = np.abs(points - from_cells(cells)).max()
     crop = Window.around(reached, stray + _CUBIC_REACH * from_cells.scale, image.shape)
     pixels = to_grey(image[crop.slices]) if grey else for_opencv(image[crop.slices])
     if from_cells.scale > _SHRINK_FROM:
-        pixels, crop = shrink(pixels, crop, from_cells.scale)
+        pixels, crop = shrink(pixels, crop, 2 ** int(np.log2(1.1 * from_cells.scale)))
+    if (remaining := from_cells.scale / crop.step) > _SHRINK_FROM:
+        sigma = min(0.35 * remaining, 2)
+        pixels = cv2.GaussianBlur(pixels, (3, 3), sigma).reshape(pixels.shape)
     to_crop = Similarity(1 / crop.step, -complex(*crop.origin) / crop.step)
     where = coordinate_map(
         crop.local(points), cells, triangles, window.shape, from_cells.then(to_crop)

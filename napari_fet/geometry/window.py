@@ -47,7 +47,8 @@ class Window:
     @property
     def origin(self) -> Points:
         """The centre of the first cell, in the picture."""
-        return np.array([self.top, self.left]) + (self.step - 1) / 2
+        inset = (self.step - 1) / 2
+        return np.array([self.top + inset, self.left + inset])
 
     @property
     def corners(self) -> Points:

@@ -111,9 +111,8 @@ def layer_for(viewer: Viewer, path: StrPath, picture: Picture) -> ImageLayer:
     """The layer that shows a picture file, added if there is none."""
     path = Path(path)
     for layer in viewer.layers:
-        if isinstance(layer, ImageLayer) and layer.metadata.get(PATH) == path:
-            if np.array_equal(layer.data, picture.image):
-                return layer
+        if layer.metadata.get(PATH) == path and np.array_equal(layer.data, picture.image):
+            return layer
     metadata = {PATH: path, PROFILE: picture.profile}
     rgb, limits = pixels.is_colour(picture.image), (0, pixels.white_level(picture.image))
     return viewer.add_image(

@@ -66,9 +66,9 @@ class Aligned:
         """The part of `window` that holds the face and its forehead."""
         return self.window.part(self.points[: mesh.PINS[0]], 0.02 * self.width)[0]
 
-    @cached_property
+    @property
     def white(self) -> float:
-        return pixels.white_level(self.faces["target"].image)
+        return self.faces["target"].white
 
     @property
     def views(self) -> tuple[Points, Points]:
@@ -97,7 +97,7 @@ class Aligned:
         """The same from 0 to 1, and in colour only if the target is and `grey` is not asked."""
         grey = grey or not pixels.is_colour(self.faces["target"].image)
         moved = self.warped(role, window, grey)
-        values = pixels.to_unit(moved, pixels.white_level(self.faces[role].image))
+        values = pixels.to_unit(moved, self.faces[role].white)
         return values if grey else pixels.to_rgb(values)
 
     def face_mask(self, window: Window, inset: float = 0.035) -> Plane:
@@ -184,7 +184,7 @@ def _vertices(landmarks: Points) -> Points:
 
 @remembered
 def _resting_triangles(landmarks: Points) -> Triangles:
-    return _read_only(mesh.triangulate(_vertices(landmarks)))
+    return _read_only(mesh.fitting_triangles(_vertices(landmarks)))
 
 
 def _read_only(array: Image) -> Image:

@@ -102,7 +102,7 @@ def _weights(
     aligned: Aligned, transform: Transform, differences: Bands, rough: Plane, tight: Plane
 ) -> Bands:
     octave = working_width(aligned.width).bit_length() - 1
-    gains, weights = band_gains(aligned.settings, differences), {}
+    gains, weights = band_gains(aligned.settings, differences), Bands()
     tight = cv2.resize(tight, rough.shape[::-1])
     rough, boost = rough * (1 - _TIGHT_TRUST * tight), 1 + _TIGHT_BOOST * tight
     for level in range(1, transform.levels + 1):

@@ -49,7 +49,7 @@ def _beyond(difference: float, usual: float, certain: float) -> float:
 def _sample(face: Face) -> _Sample:
     spots = np.rint(_spot_weights() @ face.landmarks).astype(int)
     rows, columns = np.minimum(np.maximum(spots, 0), np.array(face.image.shape[:2]) - 1).T
-    values = pixels.to_rgb(face.image[rows, columns][None])[0] / pixels.white_level(face.image)
+    values = pixels.to_rgb(face.image[rows, columns][None])[0] / face.white
     values = np.fmax(values.astype(float), 1e-4)
     eyes, cheeks = values[: 2 * _SPOTS], values[2 * _SPOTS :].reshape(2, -1).mean(axis=1)
     white = eyes[np.argsort(eyes[:, 2])[-_SPOTS // 4 :]].mean(axis=0)

@@ -14,6 +14,9 @@ from napari_fet.static.turned import in_target_view
 
 _LIPS = scheme.GROUPS["lips"]
 _EYE_PAIRS = (slice(0, 2), slice(2, 4))
+_UPPER = np.r_[scheme.UPPER_INNER_LIP, scheme.UPPER_LIDS]
+_LOWER = np.r_[scheme.LOWER_INNER_LIP, scheme.LOWER_LIDS]
+_UPPER_GIVES = np.repeat([0.5, 0.8], [3, 4])[:, None]  # its share of an overlap
 _SMALLEST_AREA = 0.12  # share of its own area that a triangle keeps
 
 
@@ -105,17 +108,13 @@ def _head_centre(landmarks: Points) -> Points:
 
 def uncrossed(landmarks: Points, rest: Points) -> Points:
     """Stop lips and lids where they meet. Any that overlap in `rest` may stay as they are."""
-    down = head_frame(rest).vectors(np.array([[1.0, 0]]))[0]
-    down /= np.hypot(*down)
+    head = head_frame(rest)
+    down = np.array([head.gain.real, head.gain.imag]) / head.scale
+    gap, rest_gap = ((shape[_LOWER] - shape[_UPPER]) @ down for shape in (landmarks, rest))
+    overlap = np.maximum(np.minimum(rest_gap, 0) - gap, 0)[:, None] * down
     landmarks = landmarks.copy()
-    for upper, lower, upper_share in (
-        (scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP, 0.5),
-        (scheme.UPPER_LIDS, scheme.LOWER_LIDS, 0.8),
-    ):
-        gap, rest_gap = ((shape[lower] - shape[upper]) @ down for shape in (landmarks, rest))
-        overlap = np.maximum(np.minimum(rest_gap, 0) - gap, 0)[:, None] * down
-        landmarks[upper] -= upper_share * overlap
-        landmarks[lower] += (1 - upper_share) * overlap
+    landmarks[_UPPER] -= _UPPER_GIVES * overlap
+    landmarks[_LOWER] += (1 - _UPPER_GIVES) * overlap
     return landmarks
 
 

@@ -20,7 +20,7 @@ from napari_fet.static.turned import far_side_lost
 _CELLS = 96  # across the face; lengths below are in these cells
 _REACH = 3
 _STIFFNESS = 2e-3  # keeps smooth skin still, where nothing shows a motion
-_ROUNDS = 3
+_ROUNDS = 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Wei et al.'s blend (equations 3 to 6), in wavelet bands or, for comparison, in pixels."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +47,7 @@ class Mix(Blend):
     """Each band is a weighted mean of the source's expression and the target, in colour."""
 
     warped_target: Plane
+    gaps: Bands  # the expression's bands less the target's
 
     @property
     def target(self) -> Plane:
@@ -77,9 +79,7 @@ class Mix(Blend):
 
     def apply(self, face: Image) -> None:
         # Eq. 6 less the target is weight x (expression - target), which saves one transform.
-        change = self.transform.decompose(self.expression - self.target)
-        for band, weight in self.weights.items():
-            change[band] *= weight
+        change = {band: weight * self.gaps[band] for band, weight in self.weights.items()}
         mixed = self.transform.reconstruct(change, self.target.shape)
         mask = cv2.merge([self.mask] * 3) if mixed.ndim == 3 else self.mask
         face[...] = pixels.add(face, cv2.multiply(mixed, mask, scale=self.aligned.white))
@@ -96,7 +96,10 @@ def pixel_blend(aligned: Aligned, face: Image) -> Mix:
 def _mix(aligned: Aligned, face: Image, transform: Transform) -> Mix:
     window, settings = aligned.face_window, aligned.settings
     neutral, expression = aligned.unit("neutral", window), aligned.unit("expression", window)
-    differences = transform.decompose(expression - neutral)  # eq. 3; the transform is linear
+    target = pixels.to_unit(face, aligned.white)
+    with ThreadPoolExecutor(1) as helper:
+        gaps = helper.submit(lambda: transform.decompose(expression - target))
+        differences = transform.decompose(expression - neutral)  # eq. 3; the transform is linear
     mask = aligned.face_mask(window)
     weights = {}
     for band, gain in band_gains(settings, differences).items():
@@ -104,5 +107,16 @@ def _mix(aligned: Aligned, face: Image, transform: Transform) -> Mix:
         epsilon = getattr(settings, f"epsilon_{orientation_of(band)}")
         weights[band] = band_weight(differences[band], mask[::stride, ::stride] > 0, epsilon)
         weights[band] *= gain
-    mask, target = aligned.chosen(mask, window), pixels.to_unit(face, aligned.white)
-    return Mix(aligned, window, transform, neutral, expression, differences, weights, mask, target)
+    mask = aligned.chosen(mask, window)
+    return Mix(
+        aligned,
+        window,
+        transform,
+        neutral,
+        expression,
+        differences,
+        weights,
+        mask,
+        target,
+        gaps.result(),
+    )

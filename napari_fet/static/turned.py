@@ -52,10 +52,19 @@ def steadied(expression: Points, neutral: Points) -> Points:
 
     A slight turn or nod moves each point in proportion to its depth, and that is undone too.
     """
-    moved, depth = as_complex(expression), scheme.template_depth()
-    terms = np.c_[moved - moved.mean(), np.ones(scheme.COUNT), depth]
-    fit = np.linalg.lstsq(terms[scheme.RIGID], as_complex(neutral)[scheme.RIGID])[0]
-    return as_points(terms @ fit)
+    moved, (terms, fit) = as_complex(expression), _parallax()
+    # What neither a shift nor depth explains decides the rotation and the scale.
+    rigid = np.array([moved[scheme.RIGID], as_complex(neutral)[scheme.RIGID]])
+    shares = rigid @ fit
+    start, end = rigid - shares @ terms[:, scheme.RIGID]
+    gain = np.vdot(start, end) / (np.vdot(start, start).real + 1e-300)
+    return as_points(gain * moved + (shares[1] - gain * shares[0]) @ terms)
+
+
+@cache
+def _parallax() -> tuple[Points, Points]:
+    terms = np.array([np.ones(scheme.COUNT), scheme.template_depth()])
+    return terms, np.linalg.pinv(terms[:, scheme.RIGID])
 
 
 def in_target_view(neutral: Points, expression: Points, target: Points) -> tuple[Points, Points]:

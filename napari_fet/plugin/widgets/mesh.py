@@ -43,7 +43,7 @@ class MeshWidget(FetWidget):
         with naming(points.name):
             landmarks = as_landmarks(points.data[:, -2:])
         vertices = mesh.vertices(landmarks)
-        triangles = list(vertices[mesh.triangulate(vertices)])
+        triangles = list(vertices[mesh.fitting_triangles(vertices)])
         shapes = self.meshes.get(points)
         if add and (shapes is None or shapes not in self.viewer.layers):
             style = {
