@@ -35,7 +35,7 @@ def rows():
         # The models' load and napari's first layer of each kind are not the plugin's to shorten.
         load_predictor(), load_detector()
         viewer.add_image(np.zeros((9, 9, 3), np.uint8))
-        viewer.add_points([[0, 0]], text="a")
+        viewer.add_points([[0, 0]], text={"string": ["a"]})
         viewer.add_vectors(np.ones((1, 2, 2)))
         QApplication.processEvents()
     for name, side in harness.SIZES.items():
@@ -83,7 +83,9 @@ def drag(widget, name, moves=16):
     mouse(widget, "press", points, start)
     for move in range(1, moves):
         ours.append(
-            harness.clock(lambda m=move: mouse(widget, "drag", points, start + m * step, pause=0))
+            harness.clock(
+                lambda m=move: mouse(widget, "drag", points, start + m * step, wait=False)
+            )
         )
         alone.append(harness.clock(replace_the_image))
     mouse(widget, "release", points, start + moves * step)

@@ -1,13 +1,8 @@
 """Write docs/images/frontalize.jpg: xvfb-run python -m scripts.frontal_pictures"""
 
-from pathlib import Path
-
-import PIL.Image
-
 from benchmarks.harness import real_viewer
+from scripts.screenshots import save_screenshot
 from tests.driving import click, open_widget
-
-PICTURE = Path(__file__).parent.parent / "docs" / "images" / "frontalize.jpg"
 
 
 def main():
@@ -15,9 +10,7 @@ def main():
         viewer.window.resize(1600, 760)
         viewer.open_sample("napari-fet", "turned")
         click(open_widget(viewer, "Frontalize"), "Frontalize")
-        shot = PIL.Image.fromarray(viewer.window.screenshot(flash=False)).convert("RGB")
-    shot.thumbnail((1200, 1200), PIL.Image.LANCZOS)
-    shot.save(PICTURE, quality=88)
+        save_screenshot(viewer, "frontalize.jpg")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,12 @@
-"""Write docs/images/workbench.jpg: xvfb-run python -m scripts.make_workbench_picture"""
+"""Write docs/images/workbench.jpg: xvfb-run python -m scripts.workbench_pictures"""
 
 import shutil
 import tempfile
-from pathlib import Path
-
-import PIL.Image
-from qtpy.QtTest import QTest
 
 from benchmarks.harness import real_viewer
 from napari_fet.landmarks import editing, samples
+from scripts.screenshots import save_screenshot
 from tests.driving import open_widget, settle
-
-PICTURE = Path(__file__).parent.parent / "docs" / "images" / "workbench.jpg"
 
 
 def main():
@@ -26,11 +21,7 @@ def main():
         landmarks = bench.landmarks
         landmarks.edit(editing.moved(landmarks.session.record, [54], (-14, 16)))
         landmarks.points.selected_data = {36}
-        QTest.qWait(400)
-        shot = PIL.Image.fromarray(viewer.window.screenshot(flash=False)).convert("RGB")
-    shot.resize((1100, round(1100 * shot.height / shot.width)), PIL.Image.LANCZOS).save(
-        PICTURE, quality=88
-    )
+        save_screenshot(viewer, "workbench.jpg")
 
 
 if __name__ == "__main__":

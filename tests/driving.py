@@ -35,7 +35,7 @@ def canvas_of(widget):
     return widget.window().findChild(QOpenGLWidget)
 
 
-def mouse(widget, action, layer, position, pause=0.02):
+def mouse(widget, action, layer, position, wait=True):
     """Send one mouse event, `hover`, `press`, `drag` or `release`, at a position in a layer."""
     viewer, canvas = widget.viewer, canvas_of(widget)
     world = np.array(layer.data_to_world(position))[-2:]
@@ -47,7 +47,7 @@ def mouse(widget, action, layer, position, pause=0.02):
         "drag": (QEvent.Type.MouseMove, NO_BUTTON, LEFT),
         "release": (QEvent.Type.MouseButtonRelease, LEFT, NO_BUTTON),
     }[action]
-    time.sleep(pause)  # napari drops moves that come faster
+    time.sleep(0.02 * wait)  # napari drops moves that come faster
     event = QMouseEvent(kind, at, canvas.mapToGlobal(at), button, held, Qt.KeyboardModifier(0))
     QApplication.sendEvent(canvas, event)
-    settle(widget)
+    settle(widget if wait else widget.activity)

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import Delaunay
 
 from napari_fet import scheme
 from napari_fet.geometry.alignment import Similarity, head_frame
@@ -93,6 +92,8 @@ def triangulate(points: Points) -> Triangles:
 
     No triangle then holds both lip and teeth, or both lid and eye.
     """
+    from scipy.spatial import Delaunay  # slow to import, and a widget must open at once
+
     parted = _with_openings(points)
     # Qhull leaves out a vertex that coincides with another, unless it may joggle them.
     triangles = Delaunay(parted, qhull_options="QJ").simplices.astype(np.int32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from time import perf_counter
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
@@ -17,6 +18,7 @@ from napari_fet.plugin.layers import Placement, ViewLayers
 
 _CELL = np.array([640.0, 512.0])
 _GAP = 16
+_SLICE = 0.04  # seconds of work before the window gets a turn
 
 _on_show: WeakKeyDictionary[Layer, "Board"] = WeakKeyDictionary()
 
@@ -47,10 +49,11 @@ class Board(QObject):
         self.placements: list[Placement] = []
         self._guests: dict[int, Sequence[Guest]] = {}
         self._hidden: list[Layer] = []
-        self._wanted: set[Layer] = set()
+        self.wanted: set[Layer] = set()
         self._captions = Captions(viewer, _CELL[1])
         self._corners: list[Any] = []
         self._layout: Any = None
+        self._fitted_to: Any = None
         self._steps: Iterator[None] | None = None
         self._timer = QTimer(self, singleShot=True, interval=1, timeout=self._step)
 
@@ -82,13 +85,13 @@ class Board(QObject):
 
     def leave(self, zoom_to: Layer | None = None) -> None:
         """Hide the panels, show again what they hid, and perhaps fill the canvas with a layer."""
-        self._steps = self._layout = None
+        self._steps = self._layout = self._fitted_to = None
         guests = self._every_guest()
         shown = [layer for guest in guests for layer in guest.layers if layer.visible]
-        for layer in self._wanted:  # first, as a hidden layer is quicker to move
+        for layer in self.wanted:  # first, as a hidden layer is quicker to move
             layer.visible = False
         self._send_home(guests)
-        self.panels, self._guests, self._wanted = [], {}, set()
+        self.panels, self._guests, self.wanted = [], {}, set()
         for layer in self._hidden + shown:
             layer.visible = True
         self._hidden = []
@@ -134,27 +137,28 @@ class Board(QObject):
             guest.place(None)
 
     def _step(self) -> None:
-        if self._steps is not None:
-            if next(self._steps, "done"):
-                self._steps = None
-            else:
+        steps, self._steps, deadline = self._steps, None, perf_counter() + _SLICE
+        for _ in steps or ():
+            if perf_counter() > deadline:
+                self._steps = steps
                 self._timer.start()
+                break
 
     def _update(self, columns: int) -> Iterator[None]:
         names = [view.name for panel in self.panels if panel for view in panel.views]
         layout = (names, columns, len(self.panels), self._every_guest())
-        if rearranged := layout != self._layout:
-            self._clear_for(names)
+        if layout != self._layout:
+            self._layout = None  # until it is complete, as another may interrupt it
+            yield from self._clear_for(names)
         # Before the camera is set, since napari resets it when an empty viewer gets a layer.
         self._caption()
-        if self._layout is None or self._layout[1:3] != layout[1:3]:
+        if self._fitted_to != layout[1:3]:
+            self._fitted_to = layout[1:3]
             self.fit_camera()
-            yield  # napari logs a warning if a layer is added before it has drawn the new view
         for index, panel in enumerate(self.panels):
             if panel:
                 yield from self._show_panel(index, panel)
-        if rearranged:
-            self._layout = layout
+        self._layout = layout
 
     def _show_panel(self, index: int, panel: Panel) -> Iterator[None]:
         guests, layers = self._guests.get(index, ()), self.viewer.layers
@@ -168,33 +172,36 @@ class Board(QObject):
             layer = self.views.show(view, self.placements[index], min(above, default=None))
             if above and layers.index(layer) > min(above):
                 layers.move(layers.index(layer), min(above))
-            self._want(layer)
             if layer is not known:
                 layer.events.visible.connect(self._visibility_changed)
+            if layer not in self.wanted:
+                self._want(layer)
                 yield
         for layer in guest_layers:
             self._want(layer)
 
     def _want(self, layer: Layer) -> None:
         """Switch a layer on as it joins the view; after that the user may switch it off."""
-        if layer not in self._wanted:
-            self._wanted.add(layer)
+        if layer not in self.wanted:
+            self.wanted.add(layer)
             _on_show[layer] = self
             if not layer.visible:  # showing it again would take the brush out of the user's hand
                 layer.visible = True
 
-    def _clear_for(self, names: list[str]) -> None:
+    def _clear_for(self, names: list[str]) -> Iterator[None]:
         for other in {_on_show.get(layer) for layer in self.viewer.layers} - {self, None}:
             if other and other.panels:
                 other.leave()
         keep = {self.views.get(name) for name in names} | {self._captions.layer}
         keep |= {layer for guest in self._every_guest() for layer in guest.layers}
-        leaving, self._wanted = self._wanted - keep, self._wanted & keep
-        for layer in self.viewer.layers:
-            if layer.visible and layer not in keep:
+        for layer in [each for each in self.viewer.layers if each not in keep]:
+            was_ours = layer in self.wanted
+            self.wanted.discard(layer)
+            if layer.visible:
                 layer.visible = False
-                if layer not in leaving:
-                    self._hidden.append(layer)
+                self._hidden += [] if was_ours else [layer]
+                yield
+        self.wanted &= keep
 
     def fit_camera(self) -> None:
         size = np.max(self._corners, axis=0) + _CELL
@@ -216,7 +223,7 @@ class Board(QObject):
 
     def _visibility_changed(self, event: Any) -> None:
         layer = event.source
-        if layer.visible and layer not in self._wanted:
+        if layer.visible and layer not in self.wanted:
             for name in (name for name, each in self.views.layers.items() if each is layer):
                 QTimer.singleShot(0, lambda name=name: self.revealed.emit(name))
 

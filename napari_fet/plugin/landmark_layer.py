@@ -160,15 +160,7 @@ def add_in_turn(
     activity: Activity, landmarks: Sequence[LandmarkLayer], then: Callable[[], None]
 ) -> None:
     """Add the layers that are missing, without holding the window."""
-    _in_turn(activity, _adding_layers(landmarks), then)
-
-
-def _in_turn(activity: Activity, steps: Iterator[Any], then: Callable[[], None]) -> None:
-    """napari is slow to make or add a layer, so the window gets a turn at each `yield`."""
-    for _ in steps:
-        activity.run("Adding layers…", lambda _: None, lambda _: _in_turn(activity, steps, then))
-        return
-    then()
+    activity.in_turn(_adding_layers(landmarks), then)
 
 
 def _adding_layers(landmarks: Sequence[LandmarkLayer]) -> Iterator[None]:
@@ -240,7 +232,7 @@ def with_landmarks(
         if all(image in _known for image in images):
             then([_known[image] for image in images])
 
-    activity.run("Finding faces…", find, lambda found: _in_turn(activity, arriving(*found), finish))
+    activity.run("Finding faces…", find, lambda found: activity.in_turn(arriving(*found), finish))
 
 
 def _is_still_wanted(viewer: Viewer, snapshot: Snapshot) -> bool:

@@ -1,5 +1,6 @@
 """Views as napari layers, made once and then updated in place."""
 
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,11 @@ def add_quietly(viewer: Viewer, layer: Layer, index: int | None = None) -> None:
     """Add a layer, and leave the user with the one that they were editing."""
     layers = viewer.layers
     active = layers.selection.active
-    layers.insert(len(layers) if index is None else index, layer)
+    with ExitStack() as blocked:
+        # Qt logs a warning if the top layer redraws its highlight while the list is growing.
+        for points in (each for each in (*list(layers)[-1:], layer) if isinstance(each, Points)):
+            blocked.enter_context(points.events.highlight.blocker())
+        layers.insert(len(layers) if index is None else index, layer)
     if isinstance(active, Points | Labels):
         layers.selection.active = active
 

@@ -1,7 +1,7 @@
 """Work off the main thread, so that the window never freezes."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
@@ -95,6 +95,13 @@ class Activity(QWidget):
         self._show_progress(True)
         future = self._pool.submit(job, report)
         future.add_done_callback(lambda _: self._post(finish))
+
+    def in_turn(self, steps: Iterator[Any], then: Callable[[], None] = lambda: None) -> None:
+        """Run `steps` on the main thread. napari adds layers slowly, so each `yield` is a pause."""
+        for _ in steps:
+            self.run("Adding layers…", lambda _: None, lambda _: self.in_turn(steps, then))
+            return
+        then()
 
     def redraw(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
         """Run a short job that follows the mouse. Only the latest of those waiting is run."""

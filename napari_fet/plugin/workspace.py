@@ -1,6 +1,6 @@
 """Save the plugin's whole state in napari to one file, and bring it back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -125,15 +125,19 @@ def open_workspace(viewer: Viewer, path: StrPath) -> FetWidget:
     """Read a workspace behind the transfer widget's progress bar, and add it to the viewer."""
     widget = _widget(viewer, _WIDGETS["TransferWidget"])
 
-    def restore(content: dict[str, Any]) -> None:
+    def steps(content: dict[str, Any]) -> Iterator[None]:
         try:
-            _restore(widget.viewer, content)
+            yield from _restoring(widget.viewer, content)
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(
-                f"{path}: the workspace is damaged ({error}). Save it again."
+                f"{path}: this is damaged ({error}). Save it again."
             ) from error
 
-    widget.activity.run(f"Opening {Path(path).name}…", lambda _: read_workspace(path), restore)
+    widget.activity.run(
+        f"Opening {Path(path).name}…",
+        lambda _: read_workspace(path),
+        lambda content: widget.activity.in_turn(steps(content)),
+    )
     return widget
 
 
@@ -141,23 +145,33 @@ def _widget(viewer: Viewer, name: str) -> Any:
     return viewer.window.add_plugin_dock_widget("napari-fet", name)[1]
 
 
-def _restore(viewer: Viewer, content: dict[str, Any]) -> None:
-    layers = [_layer_from(entry) for entry in content["layers"]]
-    # States name their layers, so layers that are open under those names lend them for a moment.
-    lenders = {each.name: viewer.layers[each.name] for each in layers if each.name in viewer.layers}
-    for name, lender in lenders.items():
-        lender.name = f"{name} (open before)"
-    for layer in layers:
-        viewer.add_layer(layer)
+def _restoring(viewer: Viewer, content: dict[str, Any]) -> Iterator[None]:
+    """Add the layers, with a pause after each as napari is slow to, and then set the widgets."""
+    states = {
+        name: state for name, state in content["widgets"].items() if name in _WIDGETS.values()
+    }
+    added = {}
+    for entry in content["layers"]:
+        added[entry["name"]] = viewer.add_layer(_layer_from(entry))
+        yield
     for axis, position in enumerate(content["sliders"][: viewer.dims.ndim - 2]):
         viewer.dims.set_point(axis, position)
-    for name, state in content["widgets"].items():
-        if name in _WIDGETS.values():
+    # States name their layers, so any that were open under those names lend them for a moment.
+    lenders = [(viewer.layers[name], layer) for name, layer in added.items() if layer.name != name]
+    for pair in lenders:
+        _swap_names(*pair)
+    try:
+        for name, state in states.items():
             _widget(viewer, name).restore(state)
-    for name, lender in lenders.items():
-        newcomer = viewer.layers[name]
-        newcomer.name = f"{name} (workspace)"
-        lender.name = name
+    finally:
+        for pair in lenders:
+            _swap_names(*pair)
+
+
+def _swap_names(one: Layer, other: Layer) -> None:
+    first, second = one.name, other.name
+    one.name = f"{first} {second}"
+    other.name, one.name = first, second
 
 
 def _layer_from(entry: dict[str, Any]) -> Layer:

@@ -223,3 +223,21 @@ def test_the_mesh_and_band_widgets_work_alone(viewer):
     assert mean.data_to_world([0, 0]) == pytest.approx((3, 3))
     bands.band.setCurrentText("Band vertical2")
     assert {name for name in visible(viewer) if name.startswith("Band")} == {"Band vertical2"}
+
+
+def test_a_large_face_is_previewed_while_it_moves_and_then_made_in_full(viewer):
+    widget, large = with_source(viewer), sample("target_1", 1400)
+    add(viewer, "target", large)
+    click(widget, "Transfer")
+    shown = viewer.layers["Result close-up"]
+    rows, corner = len(shown.data), shown.data_to_world([-0.5, -0.5])
+    widget.basics.controls["strength"].setValue(0.5)
+    settle(widget.activity)
+    preview = shown.data
+    assert len(preview) == rows // 2
+    assert shown.data_to_world([-0.5, -0.5]) == pytest.approx(corner)
+    settle(widget)
+    assert np.array_equal(
+        widget.result.image, fet.transfer(*three(320)[:2], large, strength=0.5).image
+    )
+    assert distance(preview, shown.data[::2, ::2]).mean() < 1

@@ -1,5 +1,7 @@
 """Wavelet bands: any image layer as one layer a band, each lying over the picture."""
 
+from collections.abc import Iterator
+
 from napari import Viewer
 from qtpy.QtCore import QSignalBlocker
 
@@ -42,7 +44,7 @@ class BandsWidget(FetWidget):
                 snapshot.settle(result[0])
                 self.board.leave()
                 self._offer([view.name for view in result[1]])
-                self._add(result[1], pictures.placement_of(layer))
+                self.activity.in_turn(self._adding(result[1], pictures.placement_of(layer)))
 
             self.activity.run("Decomposing…", decompose, arrived)
 
@@ -55,13 +57,10 @@ class BandsWidget(FetWidget):
             self.band.addItems(names)
             self.band.setCurrentText(chosen)
 
-    def _add(self, views: list[View], placement: pictures.Placement) -> None:
-        """One layer at a time, as napari is slow to add them."""
-        if views:
-            self.layers.show(views[0], placement).visible = views[0].name == self.band.currentText()
-            self.activity.run(
-                "Adding layers…", lambda _: None, lambda _: self._add(views[1:], placement)
-            )
+    def _adding(self, views: list[View], placement: pictures.Placement) -> Iterator[None]:
+        for view in views:
+            self.layers.show(view, placement).visible = view.name == self.band.currentText()
+            yield
 
     def _show_only(self, chosen: str) -> None:
         for name, layer in self.layers.layers.items():

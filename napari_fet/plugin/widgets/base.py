@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from napari import Viewer
+from napari.layers import Labels, Layer
 from qtpy.QtCore import QEvent, Qt
 from qtpy.QtGui import QIcon
 from qtpy.QtWidgets import QFileDialog, QFrame, QScrollArea, QVBoxLayout, QWidget
@@ -14,6 +15,7 @@ from superqt import QCollapsible
 from napari_fet.errors import FetError
 from napari_fet.plugin.board import Board
 from napari_fet.plugin.forms import LayerChoice
+from napari_fet.plugin.painting import Painting
 from napari_fet.plugin.work import Activity
 
 
@@ -26,6 +28,8 @@ class FetWidget(QWidget):
         self.viewer: Viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self.activity, self.board = Activity(), Board(self.viewer)
         self._choices: list[LayerChoice] = []
+        self.painting: Painting | None = None
+        self._followed: set[Any] = set()
         self._undo: list[Callable[[], Any]] = []
         content, scroll = QWidget(), QScrollArea(widgetResizable=True)
         self._column = QVBoxLayout(content)
@@ -77,6 +81,23 @@ class FetWidget(QWidget):
         """Connect a napari event or another object's Qt signal until the widget closes."""
         signal.connect(callback)
         self._undo.append(lambda: signal.disconnect(callback))
+
+    def follow(self, owner: Any, callback: Callable[..., Any], *signals: Any) -> None:
+        """Listen to an input's signals, once however often it is used."""
+        if owner not in self._followed:
+            self._followed.add(owner)
+            for signal in signals:
+                self.listen(signal, callback)
+
+    def painted(self, labels: Labels | None, picture: Layer, changed: Callable[[], Any]) -> Any:
+        """What is painted on `labels`, which as `self.painting` then goes where `picture` does."""
+        last = self.painting
+        if labels is None:
+            self.painting = None
+        elif not last or (last.labels, last.picture) != (labels, picture):
+            self.painting = Painting(labels, picture)
+            self.follow(labels, changed, *self.painting.signals)
+        return self.painting.values(self.viewer) if self.painting else None
 
     def listen_to_mouse(self, callbacks: list[Any], callback: Callable[..., Any]) -> None:
         callbacks.append(callback)

@@ -21,7 +21,7 @@ from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
 from napari_fet.plugin.forms import Picker, SettingsForm, button, form, row
 from napari_fet.plugin.landmark_layer import LandmarkLayer, with_landmarks
-from napari_fet.plugin.transfer_limit import Limit, new_limit
+from napari_fet.plugin.painting import new_labels
 from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import plain_label
 from napari_fet.settings import refuse_unknown
@@ -35,8 +35,6 @@ class FrontalWidget(FetWidget):
         self.result: Frontalization | None = None
         self.landmarks: LandmarkLayer | None = None
         self._framed: tuple[Face, Window] | None = None
-        self._painting: Limit | None = None
-        self._followed: set[Any] = set()
 
         self.input = self.layer_choice()
         self.basics = SettingsForm(FrontalSettings, ["texture", "find_occluders", "even_shading"])
@@ -83,7 +81,8 @@ class FrontalWidget(FetWidget):
         if self.landmarks is None:
             return
         with self.refusals():
-            face, settings, painted = self.landmarks.face(), self.settings(), self._painted()
+            face, settings = self.landmarks.face(), self.settings()
+            painted = self.painted(self.occluders.layer, self.landmarks.snapshot.layer, self.redraw)
             # The frame and the size stay while a point is dragged, or the point would run away.
             if not self._framed or not _still_fits(face, *self._framed):
                 self._framed = face, portrait_frame(face)
@@ -99,24 +98,18 @@ class FrontalWidget(FetWidget):
     def _start(self, found: list[LandmarkLayer]) -> None:
         (self.landmarks,), image = found, found[0].snapshot.layer
         self.input.choose(image)
-        self._follow(found[0], self.redraw, found[0].changed)
-        self._follow(image, self._picture_changed, image.events.data)
+        self.follow(found[0], self.redraw, found[0].changed)
+        self.follow(image, self._picture_changed, image.events.data)
         self.activity.say("\n".join(found[0].notes))
         self.redraw()
-
-    def _follow(self, owner: Any, callback: Any, *signals: Any) -> None:
-        if owner not in self._followed:
-            self._followed.add(owner)
-            for signal in signals:
-                self.listen(signal, callback)
 
     def _show(self, done: Frontalization, panels: list[Panel]) -> None:
         if self.landmarks is None:
             return
         self.result = done
         self.step.setMaximum(len(done.steps) - 1)
-        is_painting = self._painting and self._painting.labels in self.viewer.layers
-        guests: list[Any] = [self._painting] if is_painting else []
+        is_painting = self.painting and self.painting.labels in self.viewer.layers
+        guests: list[Any] = [self.painting] if is_painting else []
         self.board.show(panels, 3 if len(panels) == 6 else 4, {0: [*guests, self.landmarks]})
 
     def _input_changed(self) -> None:
@@ -148,21 +141,8 @@ class FrontalWidget(FetWidget):
 
     def _paint(self) -> None:
         if done := self._done():
-            labels = new_limit(self.viewer, done.face)
-            labels.name = "Occluders"
-            self.occluders.choose(labels)
+            self.occluders.choose(new_labels(self.viewer, done.face, "Occluders"))
             self.activity.say("Paint on the input, over whatever covers the face.")
-
-    def _painted(self) -> Any:
-        labels = self.occluders.layer
-        if labels is None or self.landmarks is None:
-            self._painting = None
-            return None
-        image = self.landmarks.snapshot.layer
-        if not self._painting or (self._painting.labels, self._painting.target) != (labels, image):
-            self._painting, events = Limit(labels, image), labels.events
-            self._follow(labels, self.redraw, events.labels_update, events.paint, events.set_data)
-        return np.asarray(labels.data[pictures.shown_index(self.viewer, labels)])
 
     def _save(self) -> None:
         filters = "Pictures (*.png *.jpg *.tif *.webp)"

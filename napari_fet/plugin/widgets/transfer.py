@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from napari import Viewer
 from napari.layers import Image, Labels, Layer
-from qtpy.QtCore import QSignalBlocker
+from qtpy.QtCore import QSignalBlocker, QTimer
 from qtpy.QtWidgets import QCheckBox
 
 from napari_fet.evaluation.lesson import VIEWS, Request, Shown, show
@@ -22,8 +22,8 @@ from napari_fet.plugin.board import Guest
 from napari_fet.plugin.forms import Picker, SettingsForm, button, choice, form, row
 from napari_fet.plugin.landmark_layer import LandmarkLayer, add_in_turn, with_landmarks
 from napari_fet.plugin.layers import ViewLayers, is_ours
+from napari_fet.plugin.painting import new_labels
 from napari_fet.plugin.transfer_inputs import guess_three, source_pairs
-from napari_fet.plugin.transfer_limit import Limit, new_limit
 from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.widgets.transfer_pin import Pin
 from napari_fet.plugin.widgets.transfer_probe import ProbeReadout
@@ -32,8 +32,11 @@ from napari_fet.plugin.widgets.wavelet_panel import WaveletPanel
 from napari_fet.plugin.work import plain_label
 from napari_fet.static import stages
 from napari_fet.static.aligned import ROLES
+from napari_fet.static.preview import Preview, needs_preview
 from napari_fet.static.settings import TransferSettings
 from napari_fet.static.transfer import Transfer
+
+_PAUSE = 200  # ms without a change, after which a preview gives way to the full result
 
 
 class TransferWidget(FetWidget):
@@ -44,8 +47,8 @@ class TransferWidget(FetWidget):
         self.whole = ViewLayers(self.viewer)
         self._request: Request | None = None
         self._sources: dict[tuple[Layer, Layer], list[LandmarkLayer]] = {}
-        self._followed: set[Any] = set()
-        self._limit: Limit | None = None
+        self._preview: Preview | None = None
+        self._settling = QTimer(self, singleShot=True, interval=_PAUSE, timeout=self._compute)
         self._view_of_layer: dict[str, str] = {}
 
         self.inputs = {
@@ -88,7 +91,7 @@ class TransferWidget(FetWidget):
 
     @property
     def busy(self) -> bool:
-        return super().busy or self.wavelets.busy
+        return super().busy or self.wavelets.busy or self._settling.isActive()
 
     @property
     def result(self) -> Transfer | None:
@@ -162,32 +165,47 @@ class TransferWidget(FetWidget):
             request = self._request = Request(
                 faces,
                 self.settings(),
-                self._painted(),
+                self.painted(self.limit.layer, self.landmarks[2].snapshot.layer, self.redraw),
                 self.picker.current,
                 self.band.currentText(),
                 last.frames if last and is_same else None,
                 self.scoring.values()["recognizer"],
                 self._source_faces() if self.picker.current == "sources" else {},
             )
+            is_showing = request.frames and self.board.views.get(stages.RESULT) in self.board.wanted
+            if last and last.view == request.view and is_showing and needs_preview(faces):
+                self.activity.redraw(lambda: self._previewed(request), self._show_preview)
+                self._settling.start()
+            else:
+                self._compute()
+
+    def _compute(self) -> None:
+        self._settling.stop()
+        if request := self._request:
             self.activity.redraw(lambda: show(request), lambda shown: self._show(request, shown))
+
+    def _previewed(self, request: Request) -> View:
+        frames: Any = request.frames
+        if not self._preview or self._preview.frames is not frames:
+            self._preview = Preview(request.faces, frames)
+        return self._preview.result(request.faces, request.settings, request.limit)
+
+    def _show_preview(self, view: View) -> None:
+        if self.shown and self.board.views.get(view.name) in self.board.wanted:
+            self.board.views.show(view, self.board.placements[self.shown.roles.index("result")])
+
+    def shut_down(self) -> None:
+        self._settling.stop()
+        super().shut_down()
 
     def _start(self, landmarks: list[LandmarkLayer]) -> None:
         self.landmarks, self._request = landmarks, None
         for control, each in zip(self.inputs.values(), landmarks, strict=True):
             control.choose(each.snapshot.layer)
-            self._follow(each, self.redraw, each.changed)
-            self._follow(
-                each.snapshot.layer, self._picture_changed, each.snapshot.layer.events.data
-            )
+            self.follow(each, self.redraw, each.changed)
+            self.follow(each.snapshot.layer, self._picture_changed, each.snapshot.layer.events.data)
         self.activity.say("\n".join(note for each in landmarks for note in each.notes))
         self.redraw()
-
-    def _follow(self, owner: Any, callback: Any, *signals: Any) -> None:
-        """Listen to an input's signals, once however often it is used."""
-        if owner not in self._followed:
-            self._followed.add(owner)
-            for signal in signals:
-                self.listen(signal, callback)
 
     def _inputs_changed(self) -> None:
         chosen = [control.layer for control in self.inputs.values()]
@@ -219,19 +237,10 @@ class TransferWidget(FetWidget):
         if self.result is None:
             self.activity.say("Transfer first, then paint on the target.", refusal=True)
             return
-        self.limit.choose(new_limit(self.viewer, self.result.aligned.faces["target"]))
+        self.limit.choose(
+            new_labels(self.viewer, self.result.aligned.faces["target"], "Transfer limit")
+        )
         self.activity.say("Paint on the target. Only what you paint changes.")
-
-    def _painted(self) -> Any:
-        labels, target = self.limit.layer, self.landmarks[2].snapshot.layer
-        if labels is None:
-            self._limit = None
-            return None
-        if not self._limit or (self._limit.labels, self._limit.target) != (labels, target):
-            self._limit = Limit(labels, target)
-            events = labels.events
-            self._follow(labels, self.redraw, events.labels_update, events.paint, events.set_data)
-        return np.asarray(labels.data[pictures.shown_index(self.viewer, labels)])
 
     def _show(self, request: Request, shown: Shown) -> None:
         if not self.landmarks:
@@ -275,9 +284,9 @@ class TransferWidget(FetWidget):
             if role in roles and self.show_points.isChecked()
         }
         guests: dict[int, Sequence[Guest]] = {index: [each] for each, index in places.items()}
-        if self._limit and self._limit.labels in self.viewer.layers:
+        if self.painting and self.painting.labels in self.viewer.layers:
             index = roles.index("target")
-            guests[index] = [self._limit, *guests.get(index, ())]
+            guests[index] = [self.painting, *guests.get(index, ())]
         return guests
 
     def _offer_bands(self, transfer: Transfer, view: str) -> None:

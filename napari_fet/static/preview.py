@@ -1,0 +1,55 @@
+"""A quick stand-in for the result while a large picture's points or settings are moving."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from napari_fet import pixels
+from napari_fet.face import Face
+from napari_fet.geometry.alignment import face_width
+from napari_fet.geometry.views import View
+from napari_fet.geometry.warp import shrink
+from napari_fet.geometry.window import Window
+from napari_fet.static.aligned import ROLES
+from napari_fet.static.settings import TransferSettings
+from napari_fet.static.stages import RESULT, Frames
+from napari_fet.static.transfer import transfer_with
+
+_WIDEST = 720  # pixels across a face; a transfer between wider ones lags behind the mouse
+
+
+def needs_preview(faces: Sequence[Face]) -> bool:
+    return max(face_width(face.landmarks) for face in faces) > _WIDEST
+
+
+class Preview:
+    """The three pictures' frames, shrunk once."""
+
+    def __init__(self, faces: Sequence[Face], frames: Frames) -> None:
+        self.frames = frames
+        self._small = []
+        for role, face in zip(ROLES, faces, strict=True):
+            factor = 2 ** max(np.ceil(np.log2(face_width(face.landmarks) / _WIDEST)), 0)
+            crop = pixels.for_opencv(face.image[frames[role].slices])
+            small, window = shrink(crop, frames[role], factor)
+            self._small.append((pixels.to_depth(small, face.image.dtype), window))
+
+    def result(self, faces: Sequence[Face], settings: TransferSettings, limit: Any) -> View:
+        neutral, expression, target = (
+            Face(image, window.local(face.landmarks))
+            for face, (image, window) in zip(faces, self._small, strict=True)
+        )
+        window = self._small[2][1]
+        image = transfer_with(neutral, expression, target, settings, _thinned(limit, window)).image
+        return View(RESULT, image, window=window)
+
+
+def _thinned(limit: Any, window: Window) -> Any:
+    if limit is None:
+        return None
+    rows, columns = (
+        (start + window.step * np.arange(count)).astype(int).clip(0, size - 1)
+        for start, count, size in zip(window.origin, window.shape, limit.shape, strict=False)
+    )
+    return limit[np.ix_(rows, columns)]
