@@ -129,9 +129,7 @@ def open_workspace(viewer: Viewer, path: StrPath) -> FetWidget:
         try:
             yield from _restoring(widget.viewer, content)
         except (LookupError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{path}: this is damaged ({error}). Save it again."
-            ) from error
+            raise InputError(f"{path}: this is damaged ({error}). Save it again.") from error
 
     widget.activity.run(
         f"Opening {Path(path).name}…",

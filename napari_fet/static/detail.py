@@ -14,7 +14,7 @@ from napari_fet.static import creases, turned
 from napari_fet.static.aligned import Aligned
 from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, Bands, Transform
 from napari_fet.static.blend import band_gains, chosen_transform
-from napari_fet.static.nose import nose_flow
+from napari_fet.static.nose import NoseFlow, nose_flow
 from napari_fet.static.shading import Shading, log_luminance, logarithm
 from napari_fet.static.skin import hairless_mask, skin_mask, tight_zone
 
@@ -44,6 +44,7 @@ _OCTAVES = (7, 9)  # the grid has 128, 256 or 512 cells across the face
 # Light that scatters in a crease comes out red, so red darkens least.
 _SKIN_TINT = (0.88, 1.04, 1.1)
 _HEADROOM = 0.4
+_BRIGHTEST = 0.1  # over the skin around; beyond it, the pale fringe of a shadow shows as a ring
 
 
 def working_width(face_width: float) -> int:
@@ -61,7 +62,7 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     nose = nose_flow(aligned, neutral, expression, window)
     nose.apply(neutral, window)
 
-    target = _small_target(aligned, window, face)
+    target, ceiling = _target_relief(aligned, window, face, nose)
     skin = skin_mask(aligned, window) * hairless_mask(
         aligned, window, [neutral, expression, target]
     )
@@ -88,14 +89,25 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
         _SKIN_TINT,
         nose,
         _HEADROOM,
+        ceiling,
     )
 
 
-def _small_target(aligned: Aligned, window: Window, face: Image) -> Plane:
-    """The warped target's log luminance over `window`, on a grid that is enough for its relief."""
-    grid = window.resampled(aligned.width / _RELIEF_CELLS)
-    grey, cells = shrink(pixels.to_grey(face), aligned.face_window, grid.step / 1.4)
-    return logarithm(pixels.to_unit(masks.regrid(grey, cells, grid), aligned.white))
+def _target_relief(
+    aligned: Aligned, window: Window, face: Image, nose: NoseFlow
+) -> tuple[Plane, Plane]:
+    """The warped target's log luminance on a coarse grid, and how far each cell may brighten."""
+    grey, cells = shrink(
+        pixels.to_grey(face), aligned.face_window, 2 ** int(np.log2(max(window.step, 1)))
+    )
+    fine = logarithm(pixels.to_unit(masks.regrid(grey, cells, window), aligned.white))
+    nose.apply(fine, window, aligned.settings.strength)
+    coarse = fine
+    for _ in range(round(np.log2(aligned.width / window.step / _RELIEF_CELLS))):
+        coarse = cv2.pyrDown(coarse)
+    around = masks.blur(cv2.dilate(coarse, np.ones((3, 3), np.uint8)), 1.5)
+    depth = np.maximum(cv2.resize(around, fine.shape[::-1]) - fine, 0)
+    return coarse, depth + _BRIGHTEST * max(aligned.settings.strength, 1)
 
 
 def _weights(

@@ -17,6 +17,7 @@ _EYE_PAIRS = (slice(0, 2), slice(2, 4))
 _UPPER = np.r_[scheme.UPPER_INNER_LIP, scheme.UPPER_LIDS]
 _LOWER = np.r_[scheme.LOWER_INNER_LIP, scheme.LOWER_LIDS]
 _UPPER_GIVES = np.repeat([0.5, 0.8], [3, 4])[:, None]  # its share of an overlap
+_THICKEST = 0.35  # a pout thickens a lip by this share; more is a misplaced landmark
 _SMALLEST_AREA = 0.12  # share of its own area that a triangle keeps
 
 
@@ -28,6 +29,9 @@ def _jaw_smoothing() -> NDArray[np.float64]:
 
 
 _JAW_SMOOTHING = _jaw_smoothing()
+# A brow rises and tilts. Most of what departs from that line is the detector's, and would kink it.
+_BROW_LINE = np.vander(np.arange(5), 2)
+_BROW_SMOOTHING = 0.25 * np.eye(5) + 0.75 * _BROW_LINE @ np.linalg.pinv(_BROW_LINE)
 
 
 def retarget(neutral: Points, expression: Points, target: Points) -> Points:
@@ -36,13 +40,26 @@ def retarget(neutral: Points, expression: Points, target: Points) -> Points:
         return np.zeros_like(target)
     head = head_frame(target)
     before, after = map(head.inverse, in_target_view(neutral, expression, target))
-    before, after = (uncrossed(shape, scheme.template()) for shape in (before, after))
+    before, after = (
+        _without_slit(uncrossed(shape, scheme.template())) for shape in (before, after)
+    )
     own = head.inverse(target)
     motion = after - before
     motion[scheme.JAW] = _JAW_SMOOTHING @ motion[scheme.JAW]
+    for brow in (scheme.LEFT_BROW, scheme.RIGHT_BROW):
+        motion[brow] = _BROW_SMOOTHING @ motion[brow]
     _fit_eyes(motion, before, own)
     _fit_lips(motion, before, own)
     return head.vectors(motion)
+
+
+def _without_slit(shape: Points) -> Points:
+    """Shut lips that the detector left a hair apart, which would smear the target's lip line."""
+    gaps = shape[scheme.LOWER_INNER_LIP] - shape[scheme.UPPER_INNER_LIP]
+    slit = 1 - smoothstep(gaps[:, 0].sum() / 3 / max(shape[54, 1] - shape[48, 1], 1e-3), 0.02, 0.06)
+    shape[scheme.UPPER_INNER_LIP] += slit * gaps / 2
+    shape[scheme.LOWER_INNER_LIP] -= slit * gaps / 2
+    return shape
 
 
 def _gaps(points: Points, upper: NDArray[np.intp], lower: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -78,7 +95,9 @@ def _fit_lips(motion: Points, before: Points, own: Points) -> None:
     ):
         own_lip, source_lip = (abs(_gaps(shape, outer, inner).sum()) for shape in (own, before))
         share = _ratio(own_lip, source_lip, 0.3, 2) / scale
-        motion[outer, 0] = motion[inner, 0] + (motion[outer, 0] - motion[inner, 0]) * share
+        lip, change = own[outer, 0] - own[inner, 0], (motion[outer, 0] - motion[inner, 0]) * share
+        change = np.where(change * lip > _THICKEST * lip * lip, _THICKEST * lip, change)
+        motion[outer, 0] = motion[inner, 0] + change
 
 
 def source_shape(neutral: Points, expression: Points, target: Points) -> Points:

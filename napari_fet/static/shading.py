@@ -34,11 +34,14 @@ class Shading(Blend):
         A further small warp of the nose, made before the shading.
     headroom
         Within this share of white, brightening fades away, so that pale skin does not burn out.
+    ceiling
+        The most that each cell's log luminance may rise.
     """
 
     tint: tuple[float, float, float] = (1, 1, 1)
     nose: NoseFlow | None = None
     headroom: float = 1e-6
+    ceiling: Plane | None = None
 
     @cached_property
     def target(self) -> Plane:
@@ -57,7 +60,8 @@ class Shading(Blend):
     @cached_property
     def gain(self) -> Plane:
         """The factor on the warped target's brightness."""
-        return cv2.exp(self.transform.reconstruct(self.details, self.window.shape) * self.mask)
+        change = self.transform.reconstruct(self.details, self.window.shape) * self.mask
+        return cv2.exp(change if self.ceiling is None else np.minimum(change, self.ceiling))
 
     def equation(self, band: str, cell: tuple[int, int]) -> str:
         source, neutral = self.expression_bands[band][cell], self.neutral_bands[band][cell]

@@ -82,6 +82,8 @@ def test_dlib_trains_on_a_corrected_folder_and_its_predictor_can_be_chosen(tmp_p
 
     run("landmarks", untouched, "-o", tmp_path / "own.pts", "--predictor", model)
     shift = fet.read_landmarks(tmp_path / "own.pts") - fet.read_face(untouched).landmarks
+    # Two faces teach it a shape, but not to make up for where the detector's box lies.
+    shift -= np.median(shift, axis=0)
     assert shift[30, 1] == pytest.approx(40, abs=10)  # it learnt the correction
     assert np.median(np.abs(shift)) < 8
 

@@ -98,8 +98,5 @@ def test_version_1_opens_whole(viewer):
 
 def test_a_workspace_with_parts_missing_is_refused(viewer, tmp_path):
     write_workspace(tmp_path / "odd.fet", {"layers": [{"name": "a"}]})
-    assert (
-        "odd.fet: this is damaged"
-        in drop(viewer, tmp_path / "odd.fet").activity.status.text()
-    )
+    assert "odd.fet: this is damaged" in drop(viewer, tmp_path / "odd.fet").activity.status.text()
     assert not len(viewer.layers)

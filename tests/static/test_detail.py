@@ -170,6 +170,10 @@ def test_the_bands_shown_are_the_ones_that_made_the_result():
         atol=1e-4,
     )
     blended = blend.transform.reconstruct(blend.blended, blend.window.shape)
-    np.testing.assert_allclose(np.exp((blended - blend.target) * blend.mask), blend.gain, atol=1e-4)
+    np.testing.assert_allclose(
+        np.exp(np.minimum((blended - blend.target) * blend.mask, blend.ceiling)),
+        blend.gain,
+        atol=1e-4,
+    )
     assert np.ptp(blend.gain) > 0.2
     assert (fet.transfer(*three(), gains=dict.fromkeys(band_names(7), 0)).blend.gain == 1).all()

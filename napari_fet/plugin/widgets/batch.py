@@ -1,5 +1,6 @@
 """Batch: run a recipe, and go from its most doubtful results to their landmarks."""
 
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +61,7 @@ class BatchWidget(FetWidget):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
         self.batch: Batch | None = None
+        self._one_at_a_time = threading.Lock()
         self.recipe = QLineEdit(placeholderText="A .toml file; Transfer expression exports one")
         self.recipe.returnPressed.connect(self.list_work)
         self.settings, self.details = SettingsForm(RunSettings), plain_label()
@@ -130,7 +132,8 @@ class BatchWidget(FetWidget):
 
             if not recipe:
                 raise InputError("Choose a recipe. Transfer expression can export one.")
-            batch = work(recipe, report)
+            with self._one_at_a_time:  # a cancelled run holds the ledger until it has stopped
+                batch = work(recipe, report)
             return batch, previews(batch), batch.summary()
 
         self.activity.run(label, job, lambda result: self._show(*result))
