@@ -39,12 +39,12 @@ _SCALES = (
 )
 _RELIEF_CELLS = 64
 # In the tight zone, roughness is mostly nostrils and lashes, and smoothing has cost more depth.
-_TIGHT_TRUST, _TIGHT_BOOST = 0.7, 0.45
+_TIGHT_TRUST, _TIGHT_BOOST = 0.7, 0.52
 _OCTAVES = (7, 9)  # the grid has 128, 256 or 512 cells across the face
 # Light that scatters in a crease comes out red, so red darkens least.
 _SKIN_TINT = (0.88, 1.04, 1.1)
 _HEADROOM = 0.4
-_BRIGHTEST = 0.1  # over the skin around; beyond it, the pale fringe of a shadow shows as a ring
+_BRIGHTEST = 0.12  # over the skin around; beyond it, the pale fringe of a shadow shows as a ring
 
 
 def working_width(face_width: float) -> int:
