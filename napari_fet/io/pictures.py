@@ -162,7 +162,12 @@ def write_picture(
     suffix = check_picture_name(path)
     check_output(path, overwrite, inputs)
     with naming(path):
-        content = encode_picture(pixels.as_image(image), suffix, profile)
+        try:
+            content = encode_picture(pixels.as_image(image), suffix, profile)
+        except FetError:
+            raise
+        except (OSError, ValueError) as error:  # such as WebP's limit of 16,383 pixels a side
+            raise OutputError(f"{suffix} cannot hold this picture ({error}). Use .png.") from error
     write_bytes(path, content)
 
 

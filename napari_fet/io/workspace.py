@@ -3,7 +3,6 @@
 import json
 import math
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -61,16 +60,7 @@ def read_workspace(path: StrPath) -> dict[str, Any]:
                 return _read(archive)
         except FetError:
             raise
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            OSError,
-            LookupError,
-            TypeError,
-            ValueError,
-            RuntimeError,
-        ) as error:
+        except Exception as error:  # zip, JSON and NumPy raise a dozen types on a damaged file
             raise InputError(
                 f"this is not a workspace, or it is damaged ({error}). Save or copy it again."
             ) from error

@@ -14,6 +14,7 @@ import numpy as np
 
 from napari_fet import scheme
 from napari_fet.errors import FetError, ModelError
+from napari_fet.io import downloads
 from napari_fet.io.files import StrPath, write_bytes
 
 NAME = "shape_predictor_68_face_landmarks.dat"
@@ -27,24 +28,22 @@ _loading = threading.Lock()
 _per_thread = threading.local()
 
 
-def predictor_path(chosen: StrPath = "", progress: Any = True) -> Path:
+def predictor_path(chosen: StrPath = "") -> Path:
     """The model that the user chose, else Debian's, else dlib's own, downloaded once."""
     if chosen := chosen or os.environ.get(VARIABLE, ""):
         if not Path(chosen).is_file():
             raise ModelError(f"{chosen}: there is no such landmark model. Check the path.")
         return Path(chosen)
-    return DEBIAN_PATH if DEBIAN_PATH.is_file() else _downloaded(progress)
+    return DEBIAN_PATH if DEBIAN_PATH.is_file() else _downloaded()
 
 
-def _downloaded(progress: Any) -> Path:
-    from napari_fet.io import downloads  # pooch is slow to import and seldom needed
-
+def _downloaded() -> Path:
     path = downloads.cache_folder() / NAME
     if path.is_file():
         return path
     advice = f"Install Debian's libdlib-data, or set {VARIABLE} to a copy of {NAME}."
     try:
-        packed = downloads.download(URL, f"{NAME}.bz2", None, progress)
+        packed = downloads.download(URL, f"{NAME}.bz2", None)
     except FetError as error:
         raise ModelError(f"There is no landmark model: {error} {advice}") from error
     try:

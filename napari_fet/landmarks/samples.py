@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from napari_fet.face import Face
+from napari_fet.io.downloads import download
 from napari_fet.io.landmarks import read_landmarks
 from napari_fet.io.pictures import read_picture
 
@@ -50,10 +51,8 @@ def sample_face(name: str) -> Face:
 
 def download_photographs(report: Callable[[int, int], None]) -> dict[str, Path]:
     """Fetch the real photographs once, and return their files by layer name."""
-    from napari_fet.io.downloads import download
-
     paths: dict[str, Path] = {}
     for name, (file, sha256) in PHOTOGRAPHS.items():
         report(len(paths), len(PHOTOGRAPHS))
-        paths[name] = download(PHOTOGRAPHS_URL + file, f"london/{Path(file).name}", sha256, False)
+        paths[name] = download(PHOTOGRAPHS_URL + file, f"london/{Path(file).name}", sha256)
     return paths

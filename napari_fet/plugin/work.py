@@ -4,12 +4,14 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Any
 
 from qtpy.QtCore import Qt, QTimer, Signal
-from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
+from qtpy.QtWidgets import QApplication, QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 
 from napari_fet.errors import FetError
+from napari_fet.io import downloads
 
 Report = Callable[[int, int], None]
 """Called by a job with (done, total). It raises `Cancelled` once the user has cancelled."""
@@ -60,6 +62,7 @@ class Activity(QWidget):
         self._next_redraw: tuple[Callable[[], Any], Callable[[Any], None]] | None = None
         self._redrawing: Future[Any] | None = None
         self._timer = QTimer(self, singleShot=True, interval=0, timeout=self._start_redraw)
+        QApplication.instance().aboutToQuit.connect(self.stop)  # or Python would wait for a job
         self.refused = False
         self._show_progress(False)
 
@@ -93,7 +96,9 @@ class Activity(QWidget):
         self.say(label)
         self._progressed(0, 0)
         self._show_progress(True)
-        future = self._pool.submit(job, report)
+        context = copy_context()
+        context.run(downloads.reporting.set, report)
+        future = self._pool.submit(context.run, job, report)
         future.add_done_callback(lambda _: self._post(finish))
 
     def in_turn(self, steps: Iterator[Any], then: Callable[[], None] = lambda: None) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_fet import pixels, scheme
+from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.alignment import (
@@ -24,6 +25,7 @@ from napari_fet.static import motion, regions, turned
 from napari_fet.static.settings import TransferSettings
 
 ROLES = ("neutral", "expression", "target")
+_FURTHEST = 4  # face widths from the middle of the face
 # For each vertex but the pins, the two landmarks whose mean motion it has when a head turns.
 _LEADERS = np.array(
     [(number, number) for number in range(scheme.COUNT)]
@@ -126,6 +128,8 @@ def align(
     teeth: Face | None = None,
 ) -> Aligned:
     """Move the target's mesh, and find the same vertices on the source's two pictures."""
+    for role, face in zip(ROLES, (neutral, expression, target), strict=True):
+        _refuse_strays(role, face.landmarks)
     shapes = shapes or (neutral.landmarks, expression.landmarks)
     rest = target.landmarks
     if settings.shape == "source":
@@ -157,6 +161,16 @@ def align(
         points[mesh.UNDER_BROWS] += displacement[mesh.THICK_BROWS]
         points = motion.unfolded(points, start, triangles)
     return Aligned(faces, vertices, points, triangles, window, soft, settings)
+
+
+def _refuse_strays(role: str, landmarks: Points) -> None:
+    """The grids are sized by the face, so a far point would ask for any amount of memory."""
+    distances = np.abs(landmarks - landmarks.sum(axis=0) / scheme.COUNT)
+    if distances.max() > _FURTHEST * min(face_width(landmarks), head_frame(landmarks).scale):
+        raise InputError(
+            f"landmark {distances.argmax() // 2} of the {role} picture is far from the rest of "
+            "the face. Put it back."
+        )
 
 
 def _posed(start: Points, displacement: Points) -> Points:

@@ -74,6 +74,11 @@ def test_transparency_is_not_dropped_silently(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_picture_too_wide_for_its_format_is_refused(tmp_path):
+    with pytest.raises(FetError, match=r"a\.webp: .*cannot hold"):
+        write_picture(tmp_path / "a.webp", np.zeros((2, 17_000, 3), np.uint8))
+
+
 def test_a_folders_pictures_come_in_natural_order(tmp_path):
     for name in ("10.png", "2.PNG", ".hidden.png", "notes.txt"):
         (tmp_path / name).touch()

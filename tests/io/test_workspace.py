@@ -46,6 +46,7 @@ def test_arrays_and_bytes_come_back_whole(tmp_path):
         ({"version": 2}, b"", "format version 2, from a newer napari-fet"),
         ({"x": {"$array": 0}}, npy(shape=(10**6, 10**6)), "cut short"),
         ({"x": {"$array": 0}}, npy(shape=(1,), descr="|O"), "allow_pickle"),
+        ({"x": {"$array": 0}}, npy(shape=(1,)).replace(b"':", b"#:", 1), "damaged"),
         ({"x": [{"$array": 0}] * 2}, npy(shape=(1,)), "damaged"),
         ({"x": {"$array": 7}}, b"", "damaged"),
     ],

@@ -1,4 +1,5 @@
 import bz2
+import contextvars
 import hashlib
 import threading
 from functools import partial
@@ -10,7 +11,7 @@ import pytest
 import napari_fet as fet
 from napari_fet.geometry.alignment import Similarity, face_width
 from napari_fet.geometry.warp import resample
-from napari_fet.io.downloads import cache_folder
+from napari_fet.io.downloads import cache_folder, reporting
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks import model, samples
 from tests import london
@@ -118,6 +119,20 @@ def test_the_model_is_downloaded_once_and_checked(served):
     (served / "model.bz2").unlink()
     assert model.predictor_path().read_bytes() == b"a model"
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_download_reports_its_progress_and_can_be_stopped(served):
+    (served / "model.bz2").write_bytes(bytes(10**6))
+
+    def stop_halfway(done, total):
+        if done > total / 2:
+            raise KeyboardInterrupt
+
+    context = contextvars.copy_context()
+    context.run(reporting.set, stop_halfway)
+    with pytest.raises(KeyboardInterrupt):
+        context.run(model.predictor_path)
+    assert not list(cache_folder().iterdir())
 
 
 @pytest.mark.parametrize("content", [None, b"not packed", bz2.compress(b"another model")])

@@ -134,6 +134,14 @@ def test_a_24_megapixel_picture_changes_only_round_the_face():
     assert np.array_equal(result, image)
 
 
+def test_a_stray_landmark_in_a_large_picture_is_refused():
+    neutral, smiling, target = three(160)
+    points = target.landmarks.copy()
+    points[5] = 5000, 3500
+    with pytest.raises(fet.FetError, match="landmark 5 of the target"):
+        fet.transfer(neutral, smiling, fet.Face(np.zeros((6000, 4000), np.uint8), points))
+
+
 def test_a_picture_with_nan_is_refused():
     neutral, smiling, target = three(160)
     image = target.image / 255
