@@ -21,6 +21,8 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/npe2 validate napari.yaml
 
+benchmark pictures: export NAPARI_CONFIG :=
+
 benchmark: $(VENV)/.dev
 	@scripts/system-packages test
 	$(SCREEN) $(BIN)/python -m benchmarks

@@ -13,6 +13,7 @@ from napari_fet.io.video import open_clip
 from napari_fet.io.video_export import write_frames
 from napari_fet.landmarks.samples import FOLDER, sample_face
 from tests import london
+from tests.viewers import real_viewer
 
 FRAMES = 12
 SMILE = london.DATA / "video" / "smile.mp4"
@@ -75,7 +76,7 @@ def in_napari():
     from napari_fet.plugin.widgets.animation_display import COMPARED, EDITING
     from tests.driving import open_widget
 
-    with harness.real_viewer() as viewer:
+    with real_viewer() as viewer:
         viewer.open_sample("napari-fet", "keyframes")
         widget = open_widget(viewer, "Animate")
 

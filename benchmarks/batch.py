@@ -16,6 +16,7 @@ import cv2
 from benchmarks import harness
 from benchmarks.harness import Row, clock
 from tests import london
+from tests.viewers import real_viewer
 
 SOURCES, TARGETS, STRENGTHS = 20, 20, [0.5, 1.0, 1.5]
 RECIPE = f"""
@@ -113,7 +114,7 @@ def rows(every=10):
 def in_napari(recipe, size):
     from tests.driving import open_widget
 
-    with harness.real_viewer() as viewer:
+    with real_viewer() as viewer:
         widget = open_widget(viewer, "Batch")
         widget.recipe.setText(str(recipe))
         ms, hold = harness.watched(widget, widget.run)

@@ -6,6 +6,7 @@ import napari_fet as fet
 from benchmarks import harness
 from benchmarks.harness import Row
 from tests import london
+from tests.viewers import real_viewer
 
 
 def turned(side, count, view="smiling_left_3quarter"):
@@ -37,7 +38,7 @@ def rows():
 def in_napari(face):
     from tests.driving import open_widget
 
-    with harness.real_viewer() as viewer:
+    with real_viewer() as viewer:
         viewer.add_image(face.image)
         widget = open_widget(viewer, "Frontalize")
         yield Row(

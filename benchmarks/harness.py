@@ -102,20 +102,6 @@ def as_files(faces):
         yield Path(folder), paths
 
 
-@contextmanager
-def real_viewer():
-    import napari
-
-    viewer = napari.Viewer(show=False)
-    viewer.show()
-    viewer.window.resize(1500, 950)
-    try:
-        yield viewer
-    finally:
-        viewer.window.remove_dock_widget("all")
-        viewer.close()
-
-
 def watched(widget, action):
     """Run a widget's action to its end. Returns its milliseconds, and the window's longest hold."""
     from qtpy.QtWidgets import QApplication

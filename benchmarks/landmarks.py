@@ -12,6 +12,7 @@ from benchmarks.harness import Row
 from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import corrections, suspects
 from tests import london
+from tests.viewers import real_viewer
 
 
 def rows():
@@ -43,7 +44,7 @@ def moved_point(moves=24):
     from tests.driving import click, open_widget, settle
 
     (faces,) = harness.triples(1350, 1)
-    with harness.real_viewer() as viewer:
+    with real_viewer() as viewer:
         widget = open_widget(viewer, "Transfer expression")
         for control, face in zip(widget.inputs.values(), faces, strict=True):
             control.choose(viewer.add_image(face.image))
@@ -75,7 +76,7 @@ def in_a_folder(name, side):
     from tests.driving import open_widget
 
     faces = [triple[2] for triple in harness.triples(side, 4)]
-    with harness.as_files(faces) as (folder, _), harness.real_viewer() as viewer:
+    with harness.as_files(faces) as (folder, _), real_viewer() as viewer:
         bench = open_widget(viewer, "Landmark workbench")
         harness.watched(bench, lambda: bench.open_folder(folder))
         nudges, pages = [], []

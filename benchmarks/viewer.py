@@ -12,6 +12,7 @@ from napari_fet.evaluation.lesson import VIEWS
 from napari_fet.landmarks.model import load_detector, load_predictor
 from napari_fet.plugin.workspace import capture, open_workspace
 from tests.driving import canvas_of, mouse, open_widget, settle
+from tests.viewers import real_viewer
 
 WIDGETS = (
     "Transfer expression",
@@ -26,7 +27,7 @@ WIDGETS = (
 
 
 def rows():
-    with harness.real_viewer() as viewer:
+    with real_viewer() as viewer:
         QApplication.processEvents()
         for name in WIDGETS:
             yield Row(
@@ -39,7 +40,7 @@ def rows():
         viewer.add_vectors(np.ones((1, 2, 2)))
         QApplication.processEvents()
     for name, side in harness.SIZES.items():
-        with harness.real_viewer() as viewer:
+        with real_viewer() as viewer:
             yield from at_one_size(viewer, name, harness.triples(side, 1)[0])
 
 

@@ -1,8 +1,8 @@
 """Write docs/images/frontalize.jpg: xvfb-run python -m scripts.frontal_pictures"""
 
-from benchmarks.harness import real_viewer
 from scripts.screenshots import save_screenshot
 from tests.driving import click, open_widget
+from tests.viewers import real_viewer
 
 
 def main():

@@ -1,7 +1,6 @@
 """The pictures of the README and the transfer's pages: python -m scripts.transfer_pictures"""
 
 import napari_fet as fet
-from benchmarks.harness import real_viewer
 from napari_fet.evaluation.comparison import compare_methods
 from napari_fet.geometry.views import Panel, picture_view
 from napari_fet.io.figures import write_figure
@@ -13,6 +12,7 @@ from napari_fet.static.settings import TransferSettings, band_names
 from napari_fet.static.spectrum import draw_spectrum
 from scripts.screenshots import IMAGES, save_screenshot
 from tests.driving import click, mouse, settle
+from tests.viewers import real_viewer
 
 
 def screenshots():

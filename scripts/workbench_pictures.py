@@ -3,10 +3,10 @@
 import shutil
 import tempfile
 
-from benchmarks.harness import real_viewer
 from napari_fet.landmarks import editing, samples
 from scripts.screenshots import save_screenshot
 from tests.driving import open_widget, settle
+from tests.viewers import real_viewer
 
 
 def main():

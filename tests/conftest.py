@@ -1,8 +1,12 @@
+import os
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from napari_fet.cli.main import main
+
+os.environ["NAPARI_CONFIG"] = ""  # napari then keeps no settings file
 
 settings.register_profile(
     "seeded",

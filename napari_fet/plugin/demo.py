@@ -1,6 +1,7 @@
 """napari, open on the finished sample transfer."""
 
 import napari
+from qtpy.QtGui import QGuiApplication
 
 from napari_fet.plugin.widgets.transfer import TransferWidget
 
@@ -13,5 +14,8 @@ def open_demo(viewer: napari.Viewer) -> TransferWidget:
 
 
 def run_demo() -> None:
-    open_demo(napari.Viewer(title="napari-fet"))
+    viewer = napari.Viewer(title="napari-fet")
+    screen = QGuiApplication.primaryScreen().availableGeometry()
+    viewer.window.resize(screen.width() * 9 // 10, screen.height() * 9 // 10)
+    open_demo(viewer)
     napari.run()

@@ -113,6 +113,7 @@ def add_quietly(viewer: Viewer, layer: Layer, index: int | None = None) -> None:
         # Qt logs a warning if the top layer redraws its highlight while the list is growing.
         for points in (each for each in (*list(layers)[-1:], layer) if isinstance(each, Points)):
             blocked.enter_context(points.events.highlight.blocker())
+            blocked.enter_context(points.events.scale_factor.blocker())
         layers.insert(len(layers) if index is None else index, layer)
     if isinstance(active, Points | Labels):
         layers.selection.active = active

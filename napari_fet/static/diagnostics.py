@@ -63,8 +63,8 @@ def _turned_over(transfer: Transfer) -> Iterator[Finding]:
         if len(over := triangles[areas < -0.15 * np.abs(areas).mean()]):
             name = f"{TITLES[role]} turned-over triangles"
             sentence = (
-                f"{TITLES[role]}: {len(over)} of the triangles are turned over, so their skin is "
-                "mirrored. Landmarks there have crossed, or that side is hidden."
+                f"{TITLES[role]}: the mesh is turned over in {len(over)} of its triangles, so skin "
+                "is mirrored. Landmarks there have crossed, or that side is hidden."
             )
             view = View(name, mesh_lines(points, over), "lines", colour="red")
             yield Finding(name, sentence, min(0.4 + 0.1 * len(over), 1), view, role)
@@ -80,8 +80,8 @@ def _stretched(transfer: Transfer) -> Iterator[Finding]:
     stretch = np.maximum(shrinking[:, 0], 1 / shrinking[:, 1])
     if (bad := stretch > _MOST_STRETCH).any():
         sentence = (
-            f"{bad.sum()} of the triangles are stretched or squeezed over {_MOST_STRETCH:.0f} "
-            "times, which smears the skin. Check their landmarks, or lower the strength."
+            f"The skin is stretched or squeezed over {_MOST_STRETCH:.0f} times in {bad.sum()} of "
+            "the triangles, which smears it. Check their landmarks, or lower the strength."
         )
         view = View(
             "Stretched triangles",

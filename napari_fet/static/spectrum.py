@@ -82,9 +82,11 @@ def draw_energies(figure: "Figure", transfer: Transfer) -> None:
             heights = [percent * energy[f"{kind}{level}"] for level in levels]
             axes.bar(levels + 0.27 * offset, heights, 0.27, label=kind)
         axes.bar(len(levels) + 1, percent * energy[APPROXIMATION], 0.27, color="grey")
-        axes.set_ylabel(f"{name}, %")
+        axes.set_yscale("symlog", linthresh=0.1)
+        axes.set(ylabel=f"{name}, %", ylim=(0, 100))
+        axes.set_yticks([0, 1, 10, 100], ["0", "1", "10", "100"])
     pair[1].set_xticks([*levels, len(levels) + 1], [*map(str, levels), "approx."])
     pair[1].set_xlabel("level")
     pair[0].set_title("Energy by band")
     if len(levels):
-        pair[0].legend(frameon=False, fontsize="small")
+        pair[0].legend(frameon=False, fontsize="small", loc="upper left")

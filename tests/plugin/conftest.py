@@ -1,8 +1,9 @@
 import os
 import sys
 
-import napari
 import pytest
+
+from tests.viewers import real_viewer
 
 
 @pytest.fixture
@@ -10,9 +11,5 @@ def viewer(qtbot):
     """A real viewer, shown."""
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         pytest.skip("needs a display; `make test` starts Xvfb")
-    viewer = napari.Viewer(show=False)
-    viewer.window.resize(1500, 950)
-    viewer.show()
-    yield viewer
-    viewer.window.remove_dock_widget("all")
-    viewer.close()
+    with real_viewer() as viewer:
+        yield viewer

@@ -261,6 +261,10 @@ class TransferWidget(FetWidget):
         if request.view == "in place":
             if was_on_board:
                 self.board.leave(zoom_to=result)
+            for each in self.landmarks:  # pictures opened together lie on top of one another
+                is_shown = each is self.landmarks[2] and self.show_points.isChecked()
+                if each.points.visible != is_shown:
+                    each.points.visible = is_shown
             result.visible = True
             return
         if is_new:
