@@ -8,6 +8,8 @@ import numpy as np
 
 import napari_fet as fet
 from napari_fet import scheme
+from napari_fet.geometry.alignment import Similarity
+from napari_fet.geometry.warp import resample
 from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks import editing, samples
 from napari_fet.landmarks.reading import read_faces
@@ -80,3 +82,27 @@ def mouth_colour(image, landmarks):
 
 def distance(one, other):
     return np.abs(np.subtract(one, other, dtype=float))
+
+
+# Views of a sample: the step and turn of a pixel, the corner, and the size.
+AWKWARD = {
+    "40 px wide": (9, 0, (88, 70)),
+    "a tight crop": (8.5, 260 + 115j, (48, 48)),
+    "tilted": (2 * np.exp(0.52j), 210 - 160j, (400, 320)),
+    "cut by the edge": (2, 180j, (400, 230)),
+}
+
+
+def awkward(kind):
+    gain, shift, size = AWKWARD[kind]
+    face, view = sample("target_1"), Similarity(gain, shift)
+    return fet.Face(resample(face.image, view, size), view.inverse(face.landmarks))
+
+
+def assert_like_a_transfer(image, target):
+    """`image` is much nearer to the transfer with the true landmarks than the target is."""
+    wanted = fet.transfer(*three()[:2], target).image
+    assert (
+        np.square(distance(image, wanted)).sum()
+        < 0.6 * np.square(distance(target.image, wanted)).sum()
+    )

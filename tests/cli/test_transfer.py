@@ -8,8 +8,8 @@ import napari_fet as fet
 from napari_fet import pixels
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks import model, samples
-from tests.faces import distance, sample, three
-from tests.pictures import PROFILE, SAVED, save
+from tests.faces import AWKWARD, assert_like_a_transfer, awkward, distance, sample, three
+from tests.pictures import PROFILE, SAVED, huge_png, save
 
 SOURCE = samples.FOLDER / "neutral.jpg", samples.FOLDER / "smiling.jpg"
 TARGET = samples.FOLDER / "target_1.jpg"
@@ -88,6 +88,14 @@ def test_of_several_faces_the_largest_is_used_and_another_can_be_chosen(run, tmp
         assert not np.array_equal(result, both)
 
 
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_small_tilted_and_cut_faces_smile(kind, run, tmp_path):
+    face = awkward(kind)
+    fet.write_picture(tmp_path / "in.png", face.image)
+    run("transfer", *SOURCE, tmp_path / "in.png", "-o", tmp_path / "out.png")
+    assert_like_a_transfer(read_picture(tmp_path / "out.png").image, face)
+
+
 def test_a_mask_file_limits_the_transfer(run, tmp_path):
     mask = np.zeros((800, 640), np.uint8)
     mask[480:] = 255
@@ -103,6 +111,8 @@ def test_a_mask_file_limits_the_transfer(run, tmp_path):
     [
         ("absent.jpg", "out.png", "absent.jpg: there is no such file"),
         ("text.jpg", "out.png", "text.jpg: this is not a picture"),
+        ("cut.jpg", "out.png", "cut short"),
+        ("huge.png", "out.png", "100 megapixels"),
         ("blank.png", "out.png", "blank.png: no face was found"),
         ("face.jpg", "out.doc", "end the name with"),
         ("face.jpg", "blank.png", "exists already"),
@@ -111,6 +121,8 @@ def test_a_mask_file_limits_the_transfer(run, tmp_path):
 )
 def test_a_refusal_names_the_file_and_writes_nothing(target, output, cause, run, tmp_path):
     (tmp_path / "text.jpg").write_text("hello")
+    (tmp_path / "cut.jpg").write_bytes(TARGET.read_bytes()[:40_000])
+    (tmp_path / "huge.png").write_bytes(huge_png(12_000))
     shutil.copy(TARGET, tmp_path / "face.jpg")
     fet.write_picture(tmp_path / "blank.png", np.zeros((90, 90), np.uint8))
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}

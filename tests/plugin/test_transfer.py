@@ -11,7 +11,7 @@ from napari_fet.landmarks import model
 from napari_fet.plugin.demo import open_demo
 from napari_fet.plugin.pictures import RECORDS, placement_of
 from tests.driving import click, mouse, open_widget, settle
-from tests.faces import distance, sample, three
+from tests.faces import AWKWARD, assert_like_a_transfer, awkward, distance, sample, three
 from tests.pictures import PROFILE, save
 
 
@@ -180,6 +180,19 @@ def test_files_that_naparis_reader_gets_wrong_give_the_right_result(viewer, tmp_
     widget.ask_save_path = lambda *_: tmp_path / "saved.png"
     click(widget, "Result…")
     assert read_picture(tmp_path / "saved.png").profile == PROFILE
+
+
+def test_awkward_faces_smile_and_a_huge_layer_is_refused(viewer):
+    widget = with_source(viewer)
+    layer = viewer.add_image(np.zeros((9, 9, 3), np.uint8), name="target")
+    for kind in AWKWARD:
+        layer.data = awkward(kind).image
+        click(widget, "Transfer")
+        assert_like_a_transfer(widget.result.image, awkward(kind))
+    levels = [np.broadcast_to(np.uint8(0), (side, side)) for side in (12_000, 120)]
+    widget.inputs["target"].choose(viewer.add_image(levels, name="slide"))
+    settle(widget)
+    assert "slide: the picture is 12000 x 12000" in widget.activity.status.text()
 
 
 def test_a_picture_without_a_face_points_to_the_workbench(viewer):
