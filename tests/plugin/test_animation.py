@@ -95,10 +95,10 @@ def test_dragging_a_keyframes_point_updates_the_animation(viewer):
     click(widget, "Animate")
     result = viewer.layers[views.RESULT]
     np.testing.assert_array_equal(result.extent.world[:, 1:], target.extent.world)
-    before, picture = widget.frames.landmarks[-1, 19], result.data[8]
+    before, picture = widget.frames.landmarks[-1, 48], result.data[8]
     viewer.dims.set_point(0, 0)
-    drag(widget, known_landmarks(viewer.layers["smiling"]).points, 19, (-8, 0))
-    assert widget.frames.landmarks[-1, 19, 0] < before[0] - 4
+    drag(widget, known_landmarks(viewer.layers["smiling"]).points, 48, (-8, 0))
+    assert widget.frames.landmarks[-1, 48, 0] < before[0] - 4
     assert viewer.layers[views.RESULT] is result
     assert not np.array_equal(result.data[8], picture)
     assert viewer.dims.point[0] == 8
