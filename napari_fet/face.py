@@ -59,6 +59,8 @@ class Face:
         The picture's ICC colour profile, which a saved result keeps.
     notes
         What the user should know of where the landmarks came from.
+    is_part
+        The picture is meant to hold only a part of the face, such as the mouth.
     """
 
     image: Image = field(repr=False)
@@ -66,12 +68,14 @@ class Face:
     path: Path | None = None
     profile: bytes | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()
+    is_part: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         image, points = as_image(self.image), as_landmarks(self.landmarks)
         size = np.array(image.shape[:2])
         overshoot = np.maximum(-points, points - size).max(axis=1)
-        if overshoot.max() > size.max() or np.count_nonzero(overshoot <= 0) < scheme.COUNT / 4:
+        is_far = overshoot.max() > size.max() or np.count_nonzero(overshoot <= 0) < scheme.COUNT / 4
+        if is_far and not self.is_part:
             raise InputError(
                 f"the landmarks lie far outside the {size[1]} x {size[0]} picture. "
                 "Check that they belong to it, as (row, column)."

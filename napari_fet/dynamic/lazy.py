@@ -68,12 +68,12 @@ class LazyStack:
 class ReadAhead(Generic[T]):
     """Keeps the latest few results. While they are asked for in order, it starts on the next."""
 
-    def __init__(self, count: int, ahead: int) -> None:
+    def __init__(self, count: int, ahead: int, workers: int = WORKERS) -> None:
         self._count, self._ahead = count, ahead
         self._futures: dict[int, Future[T]] = {}
         self._last = -1
         self._lock = threading.Lock()
-        self._pool = ThreadPoolExecutor(WORKERS, "napari-fet-frames")
+        self._pool = ThreadPoolExecutor(workers, "napari-fet-frames")
 
     def get(self, index: int, compute: Callable[[int], T]) -> T:
         # `compute` is not kept: that would make a cycle, and free the frames only much later.

@@ -107,7 +107,7 @@ class ExpressionModel:
         rows, columns = textures.lips.slices
         inside = mixed(textures.images[:, :, rows, columns], shown / shown.sum())
         image[rows, columns] += (inside - image[rows, columns]) * textures.between_lips
-        return Face(image, textures.landmarks)
+        return Face(image, textures.landmarks, is_part=textures is self.keyframes.mouths)
 
 
 def fit_model(

@@ -15,6 +15,7 @@ from napari_fet import scheme
 from napari_fet.dynamic.lazy import WORKERS, LazyStack, ReadAhead
 from napari_fet.errors import InputError
 from napari_fet.face import Face
+from napari_fet.geometry.alignment import face_width
 from napari_fet.io.files import StrPath
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
@@ -25,6 +26,7 @@ from napari_fet.static.transfer import Transfer, transfer_with
 if TYPE_CHECKING:
     from napari_fet.io.video import Progress
 
+_THREADS_FROM = 150
 _AHEAD_BYTES = 64 * 2**20
 
 
@@ -60,7 +62,9 @@ class Frames(LazyStack, ABC):
         self.target, self.settings, self.playback, self.limit = target, settings, playback, limit
         self.shape, self.dtype = (len(self.times), *target.image.shape), target.image.dtype
         ahead = int(np.clip(_AHEAD_BYTES // target.image.nbytes, 1, 2 * WORKERS))
-        self._transfers = ReadAhead[Transfer](len(self), ahead)
+        # A small face's transfer is mostly Python, which threads only slow down.
+        workers = WORKERS if face_width(target.landmarks) > _THREADS_FROM else 1
+        self._transfers = ReadAhead[Transfer](len(self), ahead, workers)
 
     def with_settings(self, settings: TransferSettings) -> Self:
         """The same source and timing through another transfer, as in the rows of figure 15."""

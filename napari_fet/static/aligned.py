@@ -129,7 +129,8 @@ def align(
 ) -> Aligned:
     """Move the target's mesh, and find the same vertices on the source's two pictures."""
     for role, face in zip(ROLES, (neutral, expression, target), strict=True):
-        _refuse_strays(role, face.landmarks)
+        _refuse_strays(role, face.landmarks, head_frame(face.landmarks).scale)
+    _refuse_strays("target", target.landmarks, face_width(target.landmarks))
     shapes = shapes or (neutral.landmarks, expression.landmarks)
     rest = target.landmarks
     if settings.shape == "source":
@@ -163,10 +164,10 @@ def align(
     return Aligned(faces, vertices, points, triangles, window, soft, settings)
 
 
-def _refuse_strays(role: str, landmarks: Points) -> None:
+def _refuse_strays(role: str, landmarks: Points, width: float) -> None:
     """The grids are sized by the face, so a far point would ask for any amount of memory."""
     distances = np.abs(landmarks - landmarks.sum(axis=0) / scheme.COUNT)
-    if distances.max() > _FURTHEST * min(face_width(landmarks), head_frame(landmarks).scale):
+    if distances.max() > _FURTHEST * width:
         raise InputError(
             f"landmark {distances.argmax() // 2} of the {role} picture is far from the rest of "
             "the face. Put it back."

@@ -1,5 +1,6 @@
 """The default method: carry the bands that hold creases, where nothing else explains them."""
 
+from bisect import bisect
 from typing import Any, NamedTuple
 
 import cv2
@@ -40,7 +41,7 @@ _SCALES = (
 _RELIEF_CELLS = 64
 # In the tight zone, roughness is mostly nostrils and lashes, and smoothing has cost more depth.
 _TIGHT_TRUST, _TIGHT_BOOST = 0.7, 0.52
-_OCTAVES = (7, 9)  # the grid has 128, 256 or 512 cells across the face
+_WIDER_GRID_FROM = (112, 302, 604)  # face widths in pixels, for 128, 256 and 512 cells, not 64
 # Light that scatters in a crease comes out red, so red darkens least.
 _SKIN_TINT = (0.88, 1.04, 1.1)
 _HEADROOM = 0.4
@@ -49,7 +50,7 @@ _BRIGHTEST = 0.12  # over the skin around; beyond it, the pale fringe of a shado
 
 def working_width(face_width: float) -> int:
     """Cells across the face: about two pixels each, which leaves out pores and sensor noise."""
-    return 2 ** min(max(round(np.log2(0.6 * face_width)), _OCTAVES[0]), _OCTAVES[1])
+    return 64 << bisect(_WIDER_GRID_FROM, face_width)
 
 
 def detail_blend(aligned: Aligned, face: Image) -> Shading:
@@ -59,8 +60,10 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     transform = chosen_transform(aligned.settings, "sym4", cells.bit_length() - 4)
     neutral = log_luminance(aligned, "neutral", window)
     expression = log_luminance(aligned, "expression", window)
-    nose = nose_flow(aligned, neutral, expression, window)
-    nose.apply(neutral, window)
+    # On the smallest faces the nose is out of register by less than a pixel.
+    nose = nose_flow(aligned, neutral, expression, window) if cells > 64 else None
+    if nose:
+        nose.apply(neutral, window)
 
     target, ceiling = _target_relief(aligned, window, face, nose)
     skin = skin_mask(aligned, window) * hairless_mask(
@@ -94,14 +97,15 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
 
 
 def _target_relief(
-    aligned: Aligned, window: Window, face: Image, nose: NoseFlow
+    aligned: Aligned, window: Window, face: Image, nose: NoseFlow | None
 ) -> tuple[Plane, Plane]:
     """The warped target's log luminance on a coarse grid, and how far each cell may brighten."""
     grey, cells = shrink(
         pixels.to_grey(face), aligned.face_window, 2 ** int(np.log2(max(window.step, 1)))
     )
     fine = logarithm(pixels.to_unit(masks.regrid(grey, cells, window), aligned.white))
-    nose.apply(fine, window, aligned.settings.strength)
+    if nose:
+        nose.apply(fine, window, aligned.settings.strength)
     coarse = fine
     for _ in range(round(np.log2(aligned.width / window.step / _RELIEF_CELLS))):
         coarse = cv2.pyrDown(coarse)

@@ -11,7 +11,7 @@ from napari_fet import pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry import masks
 
-_SPOTS = 24 * 8  # on each eye and each cheek
+_SPOTS = 16 * 8  # on each eye and each cheek
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
@@ -62,7 +62,7 @@ def _sample(face: Face) -> _Sample:
 @cache
 def _spot_weights() -> NDArray[np.float64]:
     """Spots all over each eye and each upper cheek, as weighted means of landmarks."""
-    along, down = (grid.reshape(-1, 1) for grid in np.mgrid[0.03:0.97:24j, 0.15:0.85:8j])
+    along, down = (grid.reshape(-1, 1) for grid in np.mgrid[0.03:0.97:16j, 0.15:0.85:8j])
     at, spots = np.eye(scheme.COUNT), []
     for eye in (scheme.LEFT_EYE, scheme.RIGHT_EYE):
         shares = np.maximum(1 - np.abs(3 * along - np.arange(4)), 0)

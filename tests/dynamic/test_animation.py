@@ -210,3 +210,15 @@ def test_the_command_writes_what_python_gives(run, tmp_path, target):
     assert difference(tifffile.imread(tmp_path / "out.tif"), np.asarray(expected)) < 0.01
     assert "exists already" in run(*words).output
     assert "do not divide" in run(*words, "--overwrite", "--sources", 3).output
+
+
+def test_a_narrow_mouth_keeps_its_sharper_crop():
+    keyframes = []
+    for name in ("neutral", "smiling"):
+        face = sample_face(name)
+        points = face.landmarks.copy()
+        points[48:, 1] = 320 + 0.5 * (points[48:, 1] - 320)
+        keyframes.append(face.with_landmarks(points))
+    animation = fet.animate(keyframes, sample_face("target_1"), frames=2)
+    assert animation.drive(1).teeth is not None
+    assert animation.transfer(1).mouth is not None
