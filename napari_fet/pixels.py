@@ -89,7 +89,8 @@ def to_depth(values: Image, dtype: DTypeLike, scale: float = 1.0) -> Image:
         values = values * np.float32(scale)
     if dtype.kind != "f" and values.dtype != dtype:
         limits = np.iinfo(dtype.name)
-        values = np.rint(values).clip(limits.min, limits.max)
+        values = np.rint(values, out=values if scale != 1 else None)
+        values.clip(limits.min, limits.max, out=values)
     return values.astype(dtype, copy=False)
 
 

@@ -1,7 +1,6 @@
 """Repeat the source's head movement, for those who ask to keep it."""
 
 import numpy as np
-from scipy.spatial import Delaunay
 
 from napari_fet import pixels
 from napari_fet.geometry.alignment import Similarity, as_points, head_frame
@@ -15,7 +14,13 @@ _CENTRE = 0.3 + 0.5j
 _TURN = np.exp(2j * np.pi * np.arange(24) / 24)
 _NEAR = as_points(np.r_[_CENTRE, _CENTRE + 0.95 * _TURN.real + 0.75j * _TURN.imag])
 _FAR = as_points(_CENTRE + 2.0 * _TURN)
-_TRIANGLES = Delaunay(np.r_[_NEAR, _FAR]).simplices.astype(np.int32)
+# A fan from the centre to the near ring, and two triangles a step between the rings.
+_HERE, _NEXT = 1 + np.arange(24), 1 + np.arange(1, 25) % 24
+_TRIANGLES = np.r_[
+    np.c_[0 * _HERE, _HERE, _NEXT],
+    np.c_[_HERE, _HERE + 24, _NEXT],
+    np.c_[_NEXT, _HERE + 24, _NEXT + 24],
+].astype(np.int32)
 # Beyond these, the surroundings would fold over: face widths, log scale and radians.
 _MOST_SHIFT, _MOST_GROWTH, _MOST_TILT = 0.4, 0.2, 0.45
 

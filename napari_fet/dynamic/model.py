@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import PchipInterpolator
 
 from napari_fet import scheme
 from napari_fet.dynamic.keyframes import Keyframes, Textures
@@ -20,6 +20,10 @@ from napari_fet.geometry.averaging import shape_free
 from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
 from napari_fet.static.mouth import opening
+
+# SciPy is imported where it is used, so that the widget opens at once.
+if TYPE_CHECKING:
+    from scipy.interpolate import PchipInterpolator
 
 _SHUT = 0.04  # the height of the dark line between shut lips, in mouth widths
 
@@ -41,7 +45,7 @@ class ExpressionModel:
     keyframes: Keyframes
     times: Moments
     shares: Matrix
-    trajectory: PchipInterpolator
+    trajectory: "PchipInterpolator"
     tensorface: TensorFace
 
     @cached_property
@@ -117,6 +121,8 @@ def fit_model(
     times: ArrayLike | None = None,
 ) -> ExpressionModel:
     """Fit the spline and K-TensorFace; see `animate` for `identity` and `times`."""
+    from scipy.interpolate import PchipInterpolator
+
     count, sources = keyframes.shapes.shape[:2]
     shares, moments = _shares(identity, sources), _moments(times, count)
     trajectory = PchipInterpolator(moments, np.tensordot(shares, keyframes.shapes, (0, 1)))

@@ -5,20 +5,20 @@ hold coordinates along those directions, and the d x d matrix of equation 7 is n
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
-import tensorly
 from numpy.typing import ArrayLike, NDArray
-from scipy.interpolate import PchipInterpolator
-from scipy.spatial.distance import cdist
-from tensorly.tenalg import multi_mode_dot
 
 from napari_fet.dynamic.settings import ModelSettings
 from napari_fet.dynamic.timing import Moments
 from napari_fet.errors import SettingError
 from napari_fet.pixels import Plane
+
+# SciPy and TensorLy are imported where they are used, so that the widget opens at once.
+if TYPE_CHECKING:
+    from scipy.interpolate import PchipInterpolator
 
 Matrix = NDArray[np.float64]
 
@@ -36,6 +36,9 @@ class Decomposition(NamedTuple):
 
 def hosvd(tensor: Matrix, tolerance: float = _NEGLIGIBLE) -> Decomposition:
     """The higher-order SVD (eq. 7), without the directions in which nothing varies."""
+    import tensorly
+    from tensorly.tenalg import multi_mode_dot
+
     factors, spectra = [], []
     for mode in range(tensor.ndim):
         unfolded = tensorly.unfold(tensor, mode)
@@ -56,6 +59,8 @@ class Kernels:
 
     def features(self, expressions: Matrix) -> Matrix:
         """The paper's phi(e), a row for each expression vector: the kernels, 1, and e itself."""
+        from scipy.spatial.distance import cdist
+
         bells = np.exp(-cdist(expressions, self.centres, "sqeuclidean") / (2 * self.width**2))
         return np.c_[bells, np.ones(len(expressions)), expressions]
 
@@ -84,7 +89,7 @@ class TensorFace:
     """
 
     faces: Decomposition
-    manifold: PchipInterpolator
+    manifold: "PchipInterpolator"
     kernels: Kernels
     mapping: Decomposition
     basis: Matrix
@@ -111,6 +116,8 @@ class TensorFace:
 
 def fit_tensorface(textures: Plane, times: Moments, settings: ModelSettings) -> TensorFace:
     """Fit the model to (N, K, ...) shape-free `textures`, whose expressions occur at `times`."""
+    from scipy.interpolate import PchipInterpolator
+
     coordinates, basis = _coordinates(textures)
     faces = hosvd(coordinates - coordinates.mean(axis=0))
     expressions = faces.factors[0][:, : settings.rank or None]

@@ -50,6 +50,7 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
     for face in faces:
         texture = shape_free(face, shape, size)
         total += pixels.to_rgb(texture) if in_colour else texture
+        del texture  # or two large ones would be held at once
     image = pixels.to_depth(total, like.image.dtype, like.white / len(faces))
     same_kind = in_colour == pixels.is_colour(like.image)
     return Face(image, shape, profile=like.profile if same_kind else None)
