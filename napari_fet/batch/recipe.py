@@ -21,7 +21,6 @@ from napari_fet.io.landmarks import absolute
 from napari_fet.io.tables import read_text
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.settings import Settings, refuse_unknown
-from napari_fet.static.bands import Transform, band_names
 from napari_fet.static.settings import TransferSettings
 
 VERSION = 1
@@ -205,10 +204,6 @@ def named_files(settings: Settings) -> dict[str, str]:
 
 def _transfers(values: dict[str, Any], folder: Path) -> tuple[TransferSettings, ...]:
     shared = _settings(TransferSettings, "transfer", values, folder) or TransferSettings()
-    with naming("[transfer]"):  # the pipeline would refuse these only once it had begun
-        refuse_unknown(shared.gains, band_names(7), "band")
-        if shared.wavelet != "auto":
-            Transform(shared.wavelet)
     transfers = [shared]
     for key, name in _LISTS.items():
         if key not in values:

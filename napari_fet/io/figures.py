@@ -1,11 +1,9 @@
 """Figures written as picture or document files."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from napari_fet.errors import OutputError
-from napari_fet.io.files import StrPath, atomic, check_output
+from napari_fet.io.files import StrPath, atomic, check_output, check_suffix
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,8 +12,7 @@ SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
 
 
 def check_figure_name(path: StrPath) -> None:
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise OutputError(f"{path}: end a figure's name with one of {', '.join(SUFFIXES)}.")
+    check_suffix(path, SUFFIXES, "a figure's name")
 
 
 def write_figure(

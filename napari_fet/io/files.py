@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -44,6 +44,14 @@ def check_output(path: StrPath, overwrite: bool, inputs: Iterable[StrPath | None
             "(--overwrite, or overwrite=True in Python)."
         )
     return path
+
+
+def check_suffix(path: StrPath, suffixes: Collection[str], name: str = "the name") -> str:
+    """Refuse an output whose suffix is none of `suffixes`, and return it in lower case."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        raise OutputError(f"{path}: end {name} with one of {', '.join(suffixes)}.")
+    return suffix
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_fet.errors import InputError, OutputError, naming
-from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
+from napari_fet.errors import InputError, naming
+from napari_fet.io.files import StrPath, check_input, check_output, check_suffix, write_bytes
 from napari_fet.io.formats import columns, imglab, ljson, pairs
 from napari_fet.io.record import FaceRecord, NoLandmarksError
 from napari_fet.io.tables import read_text
@@ -123,10 +123,7 @@ def read_template(path: StrPath) -> Points:
 
 def check_landmark_name(path: StrPath) -> str:
     """Refuse a name whose suffix is no writable format's, and return the suffix."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in WRITABLE:
-        raise OutputError(f"{path}: end the name with one of {', '.join(WRITABLE)}.")
-    return suffix
+    return check_suffix(path, WRITABLE)
 
 
 def write_records(

@@ -16,7 +16,7 @@ from PIL import ExifTags, ImageCms
 
 from napari_fet import pixels
 from napari_fet.errors import FetError, InputError, OutputError, naming
-from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
+from napari_fet.io.files import StrPath, check_input, check_output, check_suffix, write_bytes
 from napari_fet.pixels import Image
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".pgm", ".ppm", ".gif")
@@ -141,10 +141,7 @@ def _upright(image: Image, orientation: int | None) -> Image:
 
 def check_picture_name(path: StrPath) -> str:
     """Refuse a name whose suffix is no picture format's, and return the suffix."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise OutputError(f"{path}: end the name with one of {', '.join(SUFFIXES)}.")
-    return suffix
+    return check_suffix(path, SUFFIXES)
 
 
 def write_picture(
