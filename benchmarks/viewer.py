@@ -8,9 +8,9 @@ from qtpy.QtWidgets import QApplication
 
 from benchmarks import harness
 from benchmarks.harness import Row
-from napari_fet.evaluation.lesson import VIEWS
 from napari_fet.landmarks.model import load_detector, load_predictor
 from napari_fet.plugin.workspace import capture, open_workspace
+from napari_fet.views.lesson import VIEWS
 from tests.driving import canvas_of, mouse, open_widget, settle
 from tests.viewers import real_viewer
 

@@ -61,6 +61,10 @@ class Face:
         What the user should know of where the landmarks came from.
     is_part
         The picture is meant to hold only a part of the face, such as the mouth.
+    irises
+        (2, 2) centres of the picture's left and right iris, if they are known.
+    depth
+        (68,) how far each landmark stands towards the camera, in pixels, if it is known.
     """
 
     image: Image = field(repr=False)
@@ -69,6 +73,8 @@ class Face:
     profile: bytes | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()
     is_part: bool = field(default=False, repr=False)
+    irises: Points | None = field(default=None, repr=False)
+    depth: Points | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         image, points = as_image(self.image), as_landmarks(self.landmarks)

@@ -14,10 +14,10 @@ import numpy as np
 import napari_fet as fet
 from benchmarks.harness import yardstick
 from napari_fet.evaluation.recognition import evaluate_recognition
-from napari_fet.frontal import cascade, pairs
+from napari_fet.frontal import cascade
 from napari_fet.frontal import model as models
-from napari_fet.frontal.synthetic import EXPRESSIONS, PANS, TILTS, VIEWS, HeadModel
-from napari_fet.frontal.training import shape_error
+from napari_fet.frontal.training import pairs, shape_error
+from napari_fet.frontal.training.synthetic import EXPRESSIONS, PANS, TILTS, VIEWS, HeadModel
 from napari_fet.io.tables import write_table
 from tests import london
 

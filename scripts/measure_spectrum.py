@@ -4,7 +4,7 @@ import numpy as np
 
 import napari_fet as fet
 from benchmarks.harness import VIEWS, resized
-from napari_fet.static.spectrum import change_spectrum
+from napari_fet.views.spectrum import change_spectrum
 from tests import london
 
 

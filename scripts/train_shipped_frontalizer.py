@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from napari_fet.cli.main import main
 from napari_fet.frontal.model import SHIPPED
-from napari_fet.frontal.photographs import COLUMNS
+from napari_fet.frontal.training.photographs import COLUMNS
 from napari_fet.io.pictures import pictures_in
 from napari_fet.io.tables import write_table
 

@@ -1,15 +1,15 @@
 """The pictures of the README and the transfer's pages: python -m scripts.transfer_pictures"""
 
 import napari_fet as fet
-from napari_fet.evaluation.comparison import compare_methods
-from napari_fet.geometry.views import Panel, picture_view
+from napari_fet.geometry.panels import Panel, picture_view
 from napari_fet.io.figures import write_figure
 from napari_fet.landmarks.samples import sample_face
 from napari_fet.plugin.demo import open_demo
-from napari_fet.static.export import draw_pipeline
-from napari_fet.static.rendering import draw_rows
 from napari_fet.static.settings import TransferSettings, band_names
-from napari_fet.static.spectrum import draw_spectrum
+from napari_fet.views.comparison import compare_methods
+from napari_fet.views.export import draw_pipeline
+from napari_fet.views.rendering import draw_rows
+from napari_fet.views.spectrum import draw_spectrum
 from scripts.screenshots import IMAGES, save_screenshot
 from tests.driving import click, mouse, settle
 from tests.viewers import real_viewer

@@ -39,8 +39,8 @@ def _write_demo(folder: Path, overwrite: bool) -> None:
     from napari_fet.io.figures import write_figure
     from napari_fet.io.files import check_output, write_bytes
     from napari_fet.landmarks import samples
-    from napari_fet.static import export
     from napari_fet.static.transfer import transfer
+    from napari_fet.views import export
 
     copies = {folder / "samples" / file.name: file for file in samples.FOLDER.iterdir()}
     for path in (folder / "result.png", folder / "figure.png", *copies):

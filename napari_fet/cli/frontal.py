@@ -60,8 +60,8 @@ def frontalize(
             "Something covers the face, and was filled in. --no-find-occluders keeps it.", err=True
         )
     if figure:
-        from napari_fet.frontal.stages import figure_rows
-        from napari_fet.static.rendering import draw_rows
+        from napari_fet.views.frontal import figure_rows
+        from napari_fet.views.rendering import draw_rows
 
         write_figure(figure, lambda page: draw_rows(page, figure_rows(done)), overwrite)
 

@@ -63,10 +63,10 @@ def transfer(
     from napari_fet.io.figures import check_figure_name, write_figure
     from napari_fet.io.files import check_output
     from napari_fet.io.pictures import check_picture_name, read_picture
-    from napari_fet.static import export
     from napari_fet.static.diagnostics import diagnose
     from napari_fet.static.regions import painted_in
     from napari_fet.static.transfer import transfer_with
+    from napari_fet.views import export
 
     settings, inputs = TransferSettings.picked_from(flags), [*map(flags.get, _INPUTS), limit]
     check_picture_name(check_output(output, overwrite, inputs))
@@ -94,10 +94,10 @@ def transfer(
 @overwrite_option
 def evaluate_transfer(output: Path | None, recognizer: str, overwrite: bool, **flags: Any) -> None:
     """Score all five methods on three pictures."""
-    from napari_fet.evaluation.comparison import compare_methods, score_table
     from napari_fet.io.figures import check_figure_name, write_figure
     from napari_fet.io.files import check_output
-    from napari_fet.static.rendering import draw_rows
+    from napari_fet.views.comparison import compare_methods, score_table
+    from napari_fet.views.rendering import draw_rows
 
     if output:
         check_figure_name(check_output(output, overwrite, map(flags.get, _INPUTS)))

@@ -9,7 +9,7 @@ import numpy as np
 from napari_fet import pixels
 from napari_fet.evaluation.precision import HEADER, PrecisionReport
 from napari_fet.face import Face
-from napari_fet.geometry.views import Panel, View, portrait_frame
+from napari_fet.geometry.panels import Panel, View, portrait_frame
 from napari_fet.io.files import StrPath, check_output, write_bytes
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.tables import encode_table

@@ -11,7 +11,7 @@ from napari import Viewer
 from napari.layers import Layer, Points
 from qtpy.QtCore import QObject, QTimer, Signal
 
-from napari_fet.geometry.views import Panel
+from napari_fet.geometry.panels import Panel
 from napari_fet.geometry.window import Window
 from napari_fet.plugin.captions import LINE_HEIGHT, Captions
 from napari_fet.plugin.layers import Placement, ViewLayers

@@ -9,7 +9,7 @@ from napari.layers import Image, Labels, Layer, Points, Vectors
 from napari.utils import Colormap
 from numpy.typing import NDArray
 
-from napari_fet.geometry.views import COLOURS, View
+from napari_fet.geometry.panels import COLOURS, View
 from napari_fet.geometry.window import Window
 
 Placement = NDArray[np.float64]

@@ -25,6 +25,7 @@ from napari_fet.static import motion, regions, turned
 from napari_fet.static.settings import TransferSettings
 
 ROLES = ("neutral", "expression", "target")
+TITLES = {"neutral": "Source neutral", "expression": "Source expression", "target": "Target"}
 _FURTHEST = 4  # face widths from the middle of the face
 # For each vertex but the pins, the two landmarks whose mean motion it has when a head turns.
 _LEADERS = np.array(

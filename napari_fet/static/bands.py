@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pywt
 
-from napari_fet.geometry.views import typical_peak
+from napari_fet.geometry.panels import typical_peak
 from napari_fet.pixels import Plane
 from napari_fet.static.settings import APPROXIMATION, ORIENTATIONS, band_names
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from napari_fet import pixels, scheme
 from napari_fet.geometry import masks, mesh
-from napari_fet.geometry.views import View, mesh_lines, outline_lines
-from napari_fet.static.aligned import ROLES
+from napari_fet.geometry.panels import View, mesh_lines, outline_lines
+from napari_fet.static.aligned import ROLES, TITLES
 from napari_fet.static.mouth import opening
 from napari_fet.static.paper import Mix
-from napari_fet.static.stages import TITLES
 from napari_fet.static.transfer import Transfer
 from napari_fet.static.turned import facing
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from napari_fet import FetError
-from napari_fet.evaluation.comparison import compare_methods
 from napari_fet.evaluation.scores import DETAIL, LEAK, TONE
 from napari_fet.static.settings import TransferSettings
+from napari_fet.views.comparison import compare_methods
 from tests.faces import sample, three
 
 FACES = (*three(320)[:2], sample("target_2", 320))

@@ -5,11 +5,17 @@ import pytest
 
 import napari_fet as fet
 from napari_fet import scheme
-from napari_fet.frontal import cascade, pairs, regression
+from napari_fet.frontal import cascade
 from napari_fet.frontal.model import SHIPPED, load_frontalizer
-from napari_fet.frontal.photographs import read_listing
-from napari_fet.frontal.synthetic import EXPRESSIONS, VIEWS, HeadModel
-from napari_fet.frontal.training import shape_error, stage_errors, train_frontalizer
+from napari_fet.frontal.training import (
+    pairs,
+    regression,
+    shape_error,
+    stage_errors,
+    train_frontalizer,
+)
+from napari_fet.frontal.training.photographs import read_listing
+from napari_fet.frontal.training.synthetic import EXPRESSIONS, VIEWS, HeadModel
 from napari_fet.landmarks.samples import FOLDER
 from tests import london
 from tests.faces import sample

@@ -5,13 +5,13 @@ import pytest
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QPushButton
 
-from napari_fet.dynamic import views
 from napari_fet.io.record import FaceRecord
 from napari_fet.io.video import open_clip
 from napari_fet.landmarks.corrections import saved_records
 from napari_fet.plugin.landmark_layer import known_landmarks
 from napari_fet.plugin.pictures import RECORDS
 from napari_fet.plugin.widgets import animation_display as display
+from napari_fet.views import animation as views
 from tests.clips import difference, small, smile_frames, write_clip
 from tests.driving import click, mouse, open_widget, settle
 

@@ -4,12 +4,12 @@ from napari.layers import Image
 
 import napari_fet as fet
 from napari_fet import pixels
-from napari_fet.evaluation.lesson import VIEWS
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import model
 from napari_fet.plugin.demo import open_demo
 from napari_fet.plugin.pictures import RECORDS, placement_of
+from napari_fet.views.lesson import VIEWS
 from tests.driving import click, mouse, open_widget, settle
 from tests.faces import AWKWARD, assert_like_a_transfer, awkward, distance, sample, three
 from tests.pictures import PROFILE, save

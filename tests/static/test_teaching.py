@@ -6,12 +6,12 @@ import napari_fet as fet
 from napari_fet import scheme
 from napari_fet.geometry import mesh
 from napari_fet.static.diagnostics import diagnose
-from napari_fet.static.export import write_stages
-from napari_fet.static.probe import probe
-from napari_fet.static.rendering import render
 from napari_fet.static.settings import METHODS
-from napari_fet.static.spectrum import change_spectrum
-from napari_fet.static.stages import STAGES, stage_panels
+from napari_fet.views.export import write_stages
+from napari_fet.views.probe import probe
+from napari_fet.views.rendering import render
+from napari_fet.views.spectrum import change_spectrum
+from napari_fet.views.stages import STAGES, stage_panels
 from tests.faces import lit, sample, three
 
 

@@ -9,7 +9,6 @@ from napari import Viewer
 from napari.layers import Layer
 from qtpy.QtWidgets import QCheckBox, QSpinBox, QTabWidget
 
-from napari_fet.dynamic import views
 from napari_fet.dynamic.animation import animate
 from napari_fet.dynamic.keyframes import split_evenly
 from napari_fet.dynamic.performance import Performance, read_performance
@@ -31,6 +30,7 @@ from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import Report
 from napari_fet.static.bands import WAVELETS
 from napari_fet.static.settings import TransferSettings
+from napari_fet.views import animation as views
 
 _TRANSFER = ("method", "strength", "shape", "mouth", "regions", "side", "wavelet", "levels")
 

@@ -9,15 +9,15 @@ from napari.layers import Layer
 from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtWidgets import QApplication
 
-from napari_fet.dynamic import views
 from napari_fet.dynamic.reenactment import Reenactment
 from napari_fet.dynamic.sequence import Frames
 from napari_fet.errors import SettingError
 from napari_fet.face import Face
-from napari_fet.geometry.views import Panel, View
+from napari_fet.geometry.panels import Panel, View
 from napari_fet.plugin.board import Board, Guest
 from napari_fet.plugin.pictures import placement_of
 from napari_fet.plugin.work import Activity
+from napari_fet.views import animation as views
 
 PAIRED, EDITING, ALONE = "Source and result", "Edit the landmarks", "Result, over the target"
 COMPARED, BANDS, FACTORS = "Methods compared", "Wavelet bands", "Pixel modes"

@@ -12,9 +12,8 @@ from napari_fet import pixels
 from napari_fet.face import Face
 from napari_fet.frontal.frontalization import Frontalization, frontalize_with
 from napari_fet.frontal.settings import FrontalSettings
-from napari_fet.frontal.stages import VIEWS, stage_panels
 from napari_fet.geometry.alignment import face_width
-from napari_fet.geometry.views import Panel, portrait_frame
+from napari_fet.geometry.panels import Panel, portrait_frame
 from napari_fet.geometry.window import Window
 from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks.settings import DetectionSettings
@@ -25,6 +24,7 @@ from napari_fet.plugin.painting import new_labels
 from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import plain_label
 from napari_fet.settings import refuse_unknown
+from napari_fet.views.frontal import VIEWS, stage_panels
 
 _WIDEST = 512  # pixels across the face in a panel; what is saved has the picture's own size
 

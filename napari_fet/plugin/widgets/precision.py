@@ -18,7 +18,7 @@ from napari_fet.errors import InputError
 from napari_fet.evaluation import precision_output
 from napari_fet.evaluation.precision import HEADER, PrecisionReport, measure_landmarks
 from napari_fet.evaluation.precision_settings import PrecisionSettings
-from napari_fet.geometry.views import Panel
+from napari_fet.geometry.panels import Panel
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.forms import SettingsForm, button, row
 from napari_fet.plugin.plots import Plot

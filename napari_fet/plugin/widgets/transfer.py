@@ -10,10 +10,9 @@ from napari.layers import Image, Labels, Layer
 from qtpy.QtCore import QSignalBlocker, QTimer
 from qtpy.QtWidgets import QCheckBox
 
-from napari_fet.evaluation.lesson import VIEWS, Request, Shown, show
 from napari_fet.evaluation.settings import ScoreSettings
 from napari_fet.face import Face
-from napari_fet.geometry.views import View
+from napari_fet.geometry.panels import View
 from napari_fet.io.files import StrPath
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks.settings import DetectionSettings
@@ -30,11 +29,12 @@ from napari_fet.plugin.widgets.transfer_probe import ProbeReadout
 from napari_fet.plugin.widgets.transfer_saving import Saving
 from napari_fet.plugin.widgets.wavelet_panel import WaveletPanel
 from napari_fet.plugin.work import plain_label
-from napari_fet.static import stages
 from napari_fet.static.aligned import ROLES
-from napari_fet.static.preview import Preview, needs_preview
 from napari_fet.static.settings import TransferSettings
 from napari_fet.static.transfer import Transfer
+from napari_fet.views import stages
+from napari_fet.views.lesson import VIEWS, Request, Shown, show
+from napari_fet.views.preview import Preview, needs_preview
 
 _PAUSE = 200  # ms without a change, after which a preview gives way to the full result
 

@@ -5,10 +5,10 @@ from typing import Any
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QHBoxLayout, QWidget
 
-from napari_fet.evaluation.lesson import Shown
-from napari_fet.geometry.views import Panel, View
+from napari_fet.geometry.panels import Panel, View
 from napari_fet.geometry.window import Window
 from napari_fet.plugin.forms import button
+from napari_fet.views.lesson import Shown
 
 
 class Pin(QWidget):

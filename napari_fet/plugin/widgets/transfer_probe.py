@@ -6,12 +6,12 @@ import numpy as np
 from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
-from napari_fet.evaluation.lesson import Shown
-from napari_fet.geometry.views import View
+from napari_fet.geometry.panels import View
 from napari_fet.plugin.board import Board
 from napari_fet.plugin.layers import ViewLayers
 from napari_fet.plugin.work import plain_label
-from napari_fet.static.probe import probe
+from napari_fet.views.lesson import Shown
+from napari_fet.views.probe import probe
 
 _LAYER = "Probed triangle"
 _HINT = "Point at a face."

@@ -11,9 +11,9 @@ from napari_fet.io.figures import write_figure
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.forms import button
 from napari_fet.plugin.workspace import ask_and_save
-from napari_fet.static import export
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.transfer import Transfer
+from napari_fet.views import export
 
 if TYPE_CHECKING:
     from napari_fet.plugin.widgets.transfer import TransferWidget

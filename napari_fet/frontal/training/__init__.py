@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from napari_fet.errors import InputError
-from napari_fet.frontal import atlas, cascade, pairs
+from napari_fet.frontal import atlas, cascade
 from napari_fet.frontal.cascade import Stage
 from napari_fet.frontal.eigenfaces import Eigenfaces
 from napari_fet.frontal.habits import Habits
 from napari_fet.frontal.model import Frontalizer, load_frontalizer
-from napari_fet.frontal.photographs import Photograph, read_listing, read_photographs
 from napari_fet.frontal.pose import Pose
-from napari_fet.frontal.regression import fit_cascade
 from napari_fet.frontal.settings import TrainingSettings
-from napari_fet.frontal.synthetic import HeadModel
+from napari_fet.frontal.training import pairs
+from napari_fet.frontal.training.photographs import Photograph, read_listing, read_photographs
+from napari_fet.frontal.training.regression import fit_cascade
+from napari_fet.frontal.training.synthetic import HeadModel
 from napari_fet.geometry.alignment import fit_similarity
 from napari_fet.io.files import StrPath
 from napari_fet.pixels import Plane

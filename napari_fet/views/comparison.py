@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from napari_fet.evaluation.scores import score_transfer
 from napari_fet.face import Face
-from napari_fet.geometry.views import Panel, View, portrait_frame
+from napari_fet.geometry.panels import Panel, View, portrait_frame
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
 from napari_fet.static.settings import METHODS, TransferSettings

@@ -9,8 +9,8 @@ import numpy as np
 
 from napari_fet.frontal import atlas
 from napari_fet.frontal.eigenfaces import Eigenfaces
-from napari_fet.frontal.photographs import Photograph
-from napari_fet.frontal.synthetic import EXPRESSIONS, VIEWS, Head, HeadModel
+from napari_fet.frontal.training.photographs import Photograph
+from napari_fet.frontal.training.synthetic import EXPRESSIONS, VIEWS, Head, HeadModel
 from napari_fet.geometry.alignment import face_width
 from napari_fet.landmarks.detection import detect_faces
 from napari_fet.scheme import Points

@@ -10,8 +10,8 @@ from napari_fet import scheme
 from napari_fet.dynamic.model import ExpressionModel
 from napari_fet.dynamic.sequence import Frames
 from napari_fet.dynamic.tensorface import Matrix
-from napari_fet.dynamic.views import animation_of, keyframe_frames
 from napari_fet.geometry.alignment import fit_similarity
+from napari_fet.views.animation import animation_of, keyframe_frames
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from napari_fet.errors import OutputError
-from napari_fet.geometry.views import Panel, View
+from napari_fet.geometry.panels import Panel, View
 from napari_fet.io.files import StrPath, check_output, write_bytes
 from napari_fet.io.pictures import encode_picture
 from napari_fet.static.bands import Bands
-from napari_fet.static.rendering import draw_rows, render
-from napari_fet.static.stages import BAND_STAGES, STAGES, stage_panels, with_input_landmarks
 from napari_fet.static.transfer import Transfer
+from napari_fet.views.rendering import draw_rows, render
+from napari_fet.views.stages import BAND_STAGES, STAGES, stage_panels, with_input_landmarks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,13 +8,13 @@ import numpy as np
 from napari_fet import pixels
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import face_width
-from napari_fet.geometry.views import View
+from napari_fet.geometry.panels import View
 from napari_fet.geometry.warp import shrink
 from napari_fet.geometry.window import Window
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.settings import TransferSettings
-from napari_fet.static.stages import RESULT, Frames
 from napari_fet.static.transfer import transfer_with
+from napari_fet.views.stages import RESULT, Frames
 
 _WIDEST = 720  # pixels across a face; a transfer between wider ones lags behind the mouse
 

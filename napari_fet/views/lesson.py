@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
 
-from napari_fet.evaluation.comparison import compare_methods, compare_sources
 from napari_fet.face import Face
-from napari_fet.geometry.views import Panel
-from napari_fet.static import stages
+from napari_fet.geometry.panels import Panel
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.diagnostics import diagnose
 from napari_fet.static.settings import TransferSettings
 from napari_fet.static.transfer import Transfer, transfer_with
+from napari_fet.views import stages
+from napari_fet.views.comparison import compare_methods, compare_sources
 
 VIEWS = stages.STAGES | {
     "in place": "The whole result, lying over the target's own layer.",

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from napari_fet import pixels
-from napari_fet.geometry.views import COLOURS, Panel, View
+from napari_fet.geometry.panels import COLOURS, Panel, View
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
 

@@ -1,7 +1,7 @@
 """The wavelet bands of any picture's luminance, placed over it."""
 
 from napari_fet import pixels
-from napari_fet.geometry.views import View, signed_view
+from napari_fet.geometry.panels import View, signed_view
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
 from napari_fet.static.bands import APPROXIMATION, Transform

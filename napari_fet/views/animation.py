@@ -16,7 +16,7 @@ from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.alignment import face_width, fit_similarity
-from napari_fet.geometry.views import (
+from napari_fet.geometry.panels import (
     Panel,
     View,
     mesh_lines,

@@ -8,7 +8,7 @@ from napari_fet import pixels
 from napari_fet.frontal import atlas
 from napari_fet.frontal.eigenfaces import Eigenfaces
 from napari_fet.frontal.frontalization import Frontalization
-from napari_fet.geometry.views import Panel, View, outline_lines, picture_view, portrait_frame
+from napari_fet.geometry.panels import Panel, View, outline_lines, picture_view, portrait_frame
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from napari_fet import pixels, scheme
-from napari_fet.geometry.views import (
+from napari_fet.geometry.panels import (
     Panel,
     View,
     mesh_lines,
@@ -16,7 +16,7 @@ from napari_fet.geometry.views import (
 )
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Plane
-from napari_fet.static.aligned import ROLES
+from napari_fet.static.aligned import ROLES, TITLES
 from napari_fet.static.bands import APPROXIMATION, Bands, as_plane
 from napari_fet.static.blend import Blend
 from napari_fet.static.transfer import Transfer
@@ -36,7 +36,6 @@ STAGES = {
     "all that was added to the warped target.",
     "result": "The three inputs, and the target with the source's expression.",
 }
-TITLES = {"neutral": "Source neutral", "expression": "Source expression", "target": "Target"}
 RESULT = "Result close-up"
 _ALIGNED = {
     "neutral": "Warped source neutral",

@@ -13,7 +13,7 @@ from napari_fet import scheme
 from napari_fet.errors import InputError
 from napari_fet.frontal import atlas
 from napari_fet.frontal.archive import read_arrays
-from napari_fet.frontal.rendering import Solid, project, render
+from napari_fet.frontal.training.rendering import Solid, project, render
 from napari_fet.geometry import masks
 from napari_fet.geometry.warp import Triangles
 from napari_fet.io.files import StrPath

@@ -1,0 +1,1 @@
+"""What is shown of each step, as panels and figures, with no Qt."""
