@@ -14,13 +14,18 @@ DATA = SHARED / "data"
 needs_shared = pytest.mark.skipif(not DATA.is_dir(), reason=f"needs the shared data in {SHARED}")
 
 
+def _skip_without_it():
+    if not DATA.is_dir():
+        pytest.skip(needs_shared.kwargs["reason"])
+
+
 def people():
+    _skip_without_it()
     return sorted(path.name[:3] for path in (DATA / "london" / "neutral_front").glob("*.jpg"))
 
 
 def path_of(person, view="neutral_front"):
-    if not DATA.is_dir():
-        pytest.skip(needs_shared.kwargs["reason"])
+    _skip_without_it()
     (path,) = (DATA / "london" / view).glob(f"{person}_*.jpg")
     return path
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 import cv2
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_fet.compiled import compiled
 from napari_fet.geometry.alignment import Similarity, fit_similarity
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane, for_opencv, to_grey
@@ -19,7 +19,7 @@ _CUBIC_REACH = 3
 _SHRINK_FROM = 1.25  # bicubic sampling alone does not alias below this reduction
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _fill_span(span: Plane, x: float, x_step: float, y: float, y_step: float) -> None:
     x0, dx, y0, dy = np.float32(x), np.float32(x_step), np.float32(y), np.float32(y_step)
     for index in range(len(span) // 2):
@@ -28,7 +28,7 @@ def _fill_span(span: Plane, x: float, x_step: float, y: float, y_step: float) ->
         span[2 * index + 1] = y0 + dy * along
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled()
 def _fill_map(out: Plane, corners: Points, offsets: Points, gain: complex, shift: complex) -> None:
     """Write each cell's (x, y) in the picture: from its triangle, or else from the similarity."""
     rows, columns = len(out), out.shape[1] // 2

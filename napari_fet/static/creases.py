@@ -4,9 +4,9 @@ Pictures here are log luminances on a grid with `cells` cells across the face.
 """
 
 import cv2
-import numba
 import numpy as np
 
+from napari_fet.compiled import compiled
 from napari_fet.geometry import masks
 from napari_fet.geometry.warp import shifted
 from napari_fet.pixels import Plane
@@ -47,7 +47,7 @@ def beyond_slip(change: Plane, neutral: Plane, tight: Plane, skin: Plane, cells:
     )
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled()
 def _unexplained(
     change: Plane, neutral: Plane, darkest: Plane, lightest: Plane, tight: Plane, skin: Plane
 ) -> Plane:
@@ -82,7 +82,7 @@ def along_creases(change: Plane, tight: Plane, cells: int) -> Plane:
     return change
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled()
 def _line_directions(cosines: Plane, sines: Plane, tight: Plane) -> Plane:
     """Unit (x, y) steps across the gradient, interleaved; they are short in the tight zone."""
     out = np.empty(2 * len(tight), np.float32)

@@ -1,10 +1,10 @@
 """Where the target's landmarks go: the source's motion, fitted to the target's own features."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from napari_fet import scheme
+from napari_fet.compiled import compiled
 from napari_fet.geometry import mesh
 from napari_fet.geometry.alignment import Similarity, fit_similarity, head_frame
 from napari_fet.geometry.masks import smoothstep
@@ -153,7 +153,7 @@ def unfolded(points: Points, rest: Points, triangles: Triangles) -> Points:
     return rest.copy()
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled()
 def _push_apart(
     points: Points,
     triangles: Triangles,

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
-import numba
 import numpy as np
 
+from napari_fet.compiled import compiled
 from napari_fet.geometry import masks
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
@@ -87,7 +87,7 @@ class Shading(Blend):
             self.nose.apply(picture, window, self.aligned.settings.strength)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract", "nnan"}, error_model="numpy")
+@compiled(fastmath={"contract", "nnan"})
 def _shade(
     rows: Image,
     gain: Plane,

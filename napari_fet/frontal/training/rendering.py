@@ -1,10 +1,10 @@
 """A small z-buffer renderer for meshes with a colour at each vertex."""
 
 import cv2
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_fet.compiled import compiled
 from napari_fet.geometry.warp import Triangles
 from napari_fet.pixels import Image, Plane
 
@@ -39,7 +39,7 @@ def render(projected: Solid, triangles: Triangles, colours: Plane, light: Solid)
     return cv2.convertScaleAbs(smooth, alpha=255)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled()
 def _normals(points: Solid, triangles: Triangles) -> Solid:  # pragma: no cover
     sums = np.zeros_like(points)
     for a, b, c in triangles:
@@ -52,7 +52,7 @@ def _normals(points: Solid, triangles: Triangles) -> Solid:  # pragma: no cover
     return sums / (np.sqrt((sums**2).sum(axis=1)).reshape(-1, 1) + 1e-12)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled()
 def _rasterize(
     out: Plane, points: Solid, triangles: Triangles, colours: Solid
 ) -> None:  # pragma: no cover
