@@ -41,17 +41,20 @@ def numbered(count, size=(48, 64)):
     return frames
 
 
-def write_clip(path, frames, ms=None, rotation=None, sound=None, codec=None, **options):
+def write_clip(
+    path, frames, ms=None, rotation=None, sound=None, codec=None, hertz=48_000, **options
+):
     """Write with PyAV alone. `ms` are the frames' times, and `sound` is a codec for a tone."""
     with av.open(str(path), "w", container_options=options) as output:
         stream = output.add_stream(codec or CODECS[path.suffix.lower()], 25)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.bit_rate, stream.codec_context.gop_size = "yuv420p", 4_000_000, 10
+        coder = stream.codec_context
+        coder.height, coder.width = frames[0].shape[:2]
+        coder.pix_fmt, coder.bit_rate, coder.gop_size = "yuv420p", 4_000_000, 10
         if ms is not None:
-            stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+            stream.time_base = coder.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(*rotation)
-        audio = output.add_stream(sound, 48_000, layout="mono") if sound else None
+        audio = output.add_stream(sound, hertz, layout="mono") if sound else None
         for index, image in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
             frame.pts = index if ms is None else int(ms[index])

@@ -25,6 +25,10 @@ Progress = Callable[[int, int], None]
 SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif")
 # FFmpeg would otherwise follow a playlist with a video's name to other files, or to the network.
 _ONLY_VIDEOS = {"format_whitelist": "mov,matroska,avi,gif", "protocol_whitelist": "file"}
+# PyAV 18 must be told to bear tags that are not UTF-8; 19 always does, and has no such option.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+)
 _RECENT = 8  # frames kept, as threads ask for neighbours out of order
 
 
@@ -106,9 +110,7 @@ class _Pictures(Clip):
 
 
 def open_container(path: StrPath) -> Any:
-    return av.open(
-        f"file:{Path(path).absolute()}", container_options=_ONLY_VIDEOS, metadata_errors="ignore"
-    )
+    return av.open(f"file:{Path(path).absolute()}", container_options=_ONLY_VIDEOS, **_ANY_TAGS)
 
 
 class _Video(Clip):
@@ -197,7 +199,7 @@ def _video_stream(container: Any) -> Any:
     stream = container.streams.best("video")
     if stream is None or stream.codec_context is None:
         raise _damaged("its codec is unknown")
-    pixels.check_size(stream.height, stream.width)
+    pixels.check_size(stream.codec_context.height, stream.codec_context.width)
     return stream
 
 

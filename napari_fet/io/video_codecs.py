@@ -26,7 +26,7 @@ Times = NDArray[np.float64]
 _MP4_TICK, _GIF_TICK = Fraction(1, 90_000), Fraction(1, 100)
 _MP4_PIXELS = 4096 * 2304  # the most that H.264's level 5.2, and so most players, allow
 _BT709 = 1
-_PLAYABLE_SOUND = ("aac", "mp3")
+_PLAYABLE_SOUND = {"aac": 0, "mp3": 16_000}  # with the lowest rate at which an MP4 holds it
 _SHORTEST_GIF_FRAME = 2  # browsers show a shorter one for a tenth of a second
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) / 15 - 0.5
 
@@ -48,8 +48,8 @@ def write_mp4(
         output = stack.enter_context(_container(path, "mp4", movflags="+faststart"))
         rate = Fraction((len(times) - 1) / (times[-1] - times[0])).limit_denominator(1001)
         stream = output.add_stream("libx264", rate, {"crf": "17", "preset": "veryfast"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         stream.time_base = codec.time_base = _MP4_TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = codec.color_range = _BT709
         codec.thread_count = 4  # the bytes depend on it, so it does not follow the machine
@@ -89,11 +89,12 @@ def _sound(source: Any, output: Any, start: float) -> Iterator[Any]:
     if track.codec_context is None:
         logger.warning("The clip's sound is in an unknown format, and is left out.")
         return iter(())
-    is_playable = track.codec_context.codec.canonical_name in _PLAYABLE_SOUND
+    codec = track.codec_context
+    is_playable = codec.sample_rate >= _PLAYABLE_SOUND.get(codec.codec.canonical_name, np.inf)
     if is_playable:
         stream = output.add_stream_from_template(track)
     else:
-        stream = output.add_stream("aac", 48_000, layout="stereo" if track.channels > 1 else "mono")
+        stream = output.add_stream("aac", 48_000, layout="stereo" if codec.channels > 1 else "mono")
 
     def copied() -> Iterator[Any]:
         for packet in source.demux(track):
@@ -136,8 +137,9 @@ def write_gif(
     ticks = np.rint((times - times[0]) / float(_GIF_TICK)).astype(int)
     with _container(path, "gif") as output:
         stream = output.add_stream("gif", 50)
-        stream.width, stream.height, stream.pix_fmt = columns, rows, "pal8"
-        stream.time_base = stream.codec_context.time_base = _GIF_TICK
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = columns, rows, "pal8"
+        stream.time_base = codec.time_base = _GIF_TICK
         due = 0
         for image, tick in zip(_for_screens(frames, profile), ticks, strict=False):
             if tick >= due:

@@ -111,15 +111,28 @@ def test_a_variable_rate_survives_reading_and_writing(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"),
-    [("a.mp4", "aac"), ("a.webm", "libopus"), ("a.avi", "pcm_s16le"), ("b.avi", "mp3")],
+    ("name", "codec", "hertz"),
+    [
+        ("a.mp4", "aac", 48_000),
+        ("a.webm", "libopus", 48_000),
+        ("a.avi", "pcm_s16le", 8000),
+        ("b.avi", "mp3", 44_100),
+        ("c.avi", "mp3", 11_025),
+    ],
 )
-def test_sound_is_kept(tmp_path, name, codec):
-    clip = open_clip(write_clip(tmp_path / name, FRAMES[:25], sound=codec))
+def test_sound_is_kept(tmp_path, name, codec, hertz):
+    clip = open_clip(write_clip(tmp_path / name, FRAMES[:25], sound=codec, hertz=hertz))
     write_frames(tmp_path / "out.mp4", list(clip), times=clip.times, sound=clip.sound)
     pitch, seconds = pitch_and_seconds(tmp_path / "out.mp4")
     assert pitch == pytest.approx(440, abs=3)
-    assert seconds == pytest.approx(1, abs=0.07)
+    assert seconds == pytest.approx(1, abs=0.07 if hertz > 40_000 else 0.2)  # encoders pad
+
+
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = write_clip(tmp_path / "a.avi", FRAMES[:3])
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("cp1252")))
+    assert len(open_clip(path)) == 3
 
 
 def test_an_odd_size_becomes_an_ordinary_mp4_with_its_colours(tmp_path):

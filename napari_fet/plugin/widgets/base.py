@@ -7,8 +7,7 @@ from typing import Any
 
 from napari import Viewer
 from napari.layers import Labels, Layer
-from qtpy.QtCore import QEvent, Qt
-from qtpy.QtGui import QIcon
+from qtpy.QtCore import QEvent, QSize, Qt
 from qtpy.QtWidgets import QFileDialog, QFrame, QScrollArea, QVBoxLayout, QWidget
 from superqt import QCollapsible
 
@@ -59,8 +58,9 @@ class FetWidget(QWidget):
 
     def add_section(self, title: str, *controls: QWidget) -> QCollapsible:
         """Add controls that stay folded away until they are wanted."""
-        section = QCollapsible(title, expandedIcon=QIcon(), collapsedIcon=QIcon())
+        section = QCollapsible(title)
         # The built-in arrows are black, which napari's dark theme hides.
+        section.toggleButton().setIconSize(QSize(0, 0))
         section.toggled.connect(
             lambda is_open: section.setText(f"{'▾' if is_open else '▸'} {title}")
         )
