@@ -13,6 +13,7 @@ import numpy as np
 
 import napari_fet as fet
 from benchmarks.harness import yardstick
+from napari_fet import scheme
 from napari_fet.evaluation.recognition import evaluate_recognition
 from napari_fet.frontal import cascade
 from napari_fet.frontal import model as models
@@ -85,7 +86,9 @@ def occluders(people):
 
 def covered(face, kind):
     points, image = face.landmarks, face.image.copy()
-    jaw, lip = max(((2, 48), (14, 54)), key=lambda pair: np.ptp(points[list(pair), 1]))
+    left_cheek = scheme.LEFT_TEMPLE + 2, scheme.LEFT_MOUTH_CORNER
+    right_cheek = scheme.RIGHT_TEMPLE - 2, scheme.RIGHT_MOUTH_CORNER
+    jaw, lip = max(left_cheek, right_cheek, key=lambda pair: np.ptp(points[list(pair), 1]))
     row, column = np.rint((points[jaw] + points[lip]) / 2).astype(int)
     patch = cv2.ellipse(
         np.zeros(image.shape[:2], np.uint8), (column, row), (60, 85), 20, 0, 360, 1, -1

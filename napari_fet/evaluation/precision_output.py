@@ -1,6 +1,5 @@
 """A precision report as text, tables and plots."""
 
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from napari_fet import pixels
 from napari_fet.evaluation.precision import HEADER, PrecisionReport
 from napari_fet.face import Face
 from napari_fet.geometry.panels import Panel, View, portrait_frame
+from napari_fet.io.figures import write_figure
 from napari_fet.io.files import StrPath, check_output, write_bytes
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.tables import encode_table
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 FILES = ("precision.csv", "faces.csv", "cumulative.png", "worst.png")
 TRUE_COLOUR, MEASURED_COLOUR = "#ff3030", "#30ff30"  # as in the paper's figure 8
 _MOST_PANELS = 16
+_DPI = 110
 
 
 def table_cells(report: PrecisionReport) -> list[list[str]]:
@@ -69,11 +70,10 @@ def worst_panels(report: PrecisionReport) -> list[Panel]:
     return panels
 
 
-def _worst_figure(report: PrecisionReport) -> "Figure":
-    panels = worst_panels(report)
+def _plot_worst(figure: "Figure", panels: list[Panel]) -> None:
     columns = min(len(panels), 4)
     rows = -(-len(panels) // columns)
-    figure = _new_figure(3.6 * columns, 5.2 * rows)
+    figure.set_size_inches(3.6 * columns, 5.2 * rows)
     for place, panel in enumerate(panels, 1):
         axes, (picture, *marks) = figure.add_subplot(rows, columns, place), panel.views
         axes.imshow(picture.data)
@@ -83,19 +83,6 @@ def _worst_figure(report: PrecisionReport) -> "Figure":
         axes.set_title(panel.caption, fontsize=10, parse_math=False)
         axes.set_axis_off()
     figure.supxlabel("Red: true landmarks. Green: measured.", fontsize=10)
-    return figure
-
-
-def _new_figure(width: float, height: float) -> "Figure":
-    from matplotlib.figure import Figure  # slow to import, and not needed for the table
-
-    return Figure((width, height), layout="compressed")
-
-
-def _as_png(figure: "Figure") -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=110, bbox_inches="tight")
-    return buffer.getvalue()
 
 
 def check_report(folder: StrPath, overwrite: bool, inputs: tuple[StrPath, ...] = ()) -> list[Path]:
@@ -109,18 +96,15 @@ def write_report(
     inputs: tuple[StrPath, ...] = (),
 ) -> None:
     """Write the `FILES` into a folder. `inputs` are never replaced."""
-    paths = check_report(folder, overwrite, inputs)
+    table, face_table, cumulative, worst = check_report(folder, overwrite, inputs)
+    panels = worst_panels(report)  # first, so that a picture that is gone leaves no half report
     faces = (
         [face.picture, face.label, len(face.compared), face.precision, face.ocular_error]
         for face in report.faces
     )
-    cumulative = _new_figure(6, 4)
-    plot_cumulative(cumulative, report)
-    contents = (
-        encode_table(HEADER, report.rows()),
-        encode_table(["picture", "expression", "points", "DP", HEADER[-1]], faces),
-        _as_png(cumulative),
-        _as_png(_worst_figure(report)),
+    write_bytes(table, encode_table(HEADER, report.rows()))
+    write_bytes(
+        face_table, encode_table(["picture", "expression", "points", "DP", HEADER[-1]], faces)
     )
-    for path, content in zip(paths, contents, strict=True):
-        write_bytes(path, content)
+    write_figure(cumulative, lambda figure: plot_cumulative(figure, report), overwrite, dpi=_DPI)
+    write_figure(worst, lambda figure: _plot_worst(figure, panels), overwrite, dpi=_DPI)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_fet import scheme
 from napari_fet.errors import InputError
 from napari_fet.evaluation.labels import Labelled
 from napari_fet.io.formats.pairs import TEM_COUNT, TEM_TWINS
@@ -15,7 +16,7 @@ from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks import sidecars
 from napari_fet.scheme import Points
 
-_OUTER_EYE_CORNERS = [36, 45]
+_OUTER_EYE_CORNERS = [scheme.LEFT_EYE_OUTER, scheme.RIGHT_EYE_OUTER]
 
 
 @dataclass(frozen=True, eq=False)

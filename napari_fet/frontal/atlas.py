@@ -37,7 +37,11 @@ _FREE = (np.abs(_EXTRAS - _CORNER - _EXTENT / 2) < 0.49 * _EXTENT).all(axis=1, k
 _BESIDE_HEAD = (np.abs(_EXTRAS[:, 1] - 0.5) > 0.1) & (_SOLID_EXTRAS[:, 2] < -0.4)
 _FOREHEAD = scheme.COUNT + np.array([len(_LEFT), len(_LEFT) + 2, 2, 0])
 
-_CHIN, _CHIN_INSET = np.arange(6, 11), np.array([0.02, 0.05, 0.06, 0.05, 0.02])
+_CHIN = scheme.JAW[np.abs(scheme.JAW - scheme.CHIN) <= 2]
+_CHIN_INSET = np.array([0.02, 0.05, 0.06, 0.05, 0.02])
+_LOWER_LIP = np.r_[
+    scheme.OUTER_LIPS[scheme.OUTER_LIPS > scheme.RIGHT_MOUTH_CORNER], scheme.LOWER_INNER_LIP
+]
 
 _UNLIKE_A_FACE = 0.16  # a profile differs from the template by about 0.1
 
@@ -113,7 +117,7 @@ def _nearness() -> Points:
 def vertices() -> Points:
     """The atlas's own vertices, in its cells. The lips are parted to make room for teeth."""
     points = frontal_vertices(scheme.template())
-    points[[*range(55, 60), *scheme.LOWER_INNER_LIP], 0] += 0.025
+    points[_LOWER_LIP, 0] += 0.025
     return TO_CELLS(points)
 
 

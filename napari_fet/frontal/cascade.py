@@ -26,7 +26,8 @@ def as_rows(shapes: Points) -> Rows:
     return (shapes - scheme.template()).reshape(-1, 2 * scheme.COUNT)
 
 
-def gaussian_kernel(rows: Rows, centres: Rows, gamma: float) -> Rows:
+def _gaussian_kernel(rows: Rows, centres: Rows, gamma: float) -> Rows:
+    # Not scikit-learn's, as importing that takes longer than frontalizing a face.
     squares = (rows**2).sum(axis=1)[:, None] + (centres**2).sum(axis=1) - 2 * rows @ centres.T
     return np.exp(-gamma * squares)
 
@@ -43,7 +44,7 @@ class Stage:
     def move(self, shapes: Points) -> Points:
         """This stage's step towards the frontal shape, for one shape or several."""
         rows = as_rows(shapes)
-        features = np.hstack([rows, gaussian_kernel(rows, self.centres, self.gamma)])
+        features = np.hstack([rows, _gaussian_kernel(rows, self.centres, self.gamma)])
         return (features @ self.weights[:-1] + self.weights[-1]).reshape(shapes.shape)
 
 

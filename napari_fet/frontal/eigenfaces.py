@@ -47,11 +47,13 @@ class Eigenfaces:
     @classmethod
     def of(cls, textures: Sequence[Plane], count: int) -> "Eigenfaces":
         """The principal components of RGB atlas textures and their mirror images."""
+        from sklearn.decomposition import PCA  # slow to import, and only training needs it
+
         faces = np.array([gathered(t[:, ::step]) for t in textures for step in (1, -1)])
-        mean = faces.mean(axis=0)
-        rows = (faces - mean).reshape(len(faces), -1)
-        mixtures = np.linalg.eigh(rows @ rows.T)[1][:, ::-1][:, : min(count, len(faces) - 1)]
-        return cls(mean, (mixtures.T @ rows).reshape(-1, *mean.shape) / len(faces) ** 0.5)
+        pca = PCA(min(count, len(faces) - 1), svd_solver="full")
+        pca.fit(faces.reshape(len(faces), -1))
+        modes = pca.components_ * pca.singular_values_[:, None] / len(faces) ** 0.5
+        return cls(faces.mean(axis=0), modes.reshape(-1, *faces.shape[1:]))
 
     def like(self, texture: Plane) -> "Eigenfaces":
         """These eigenfaces with the channels of `texture`."""

@@ -174,7 +174,9 @@ class Frontalization:
         return self._source_of(atlas.fine_mesh()[0])
 
     def _source_of(self, cells: Points) -> Points:
-        slipped = self.model.habits.slipped(cells, self.pose.pan) if self._is_filled else cells
+        slipped = (
+            self.model.turn_effects.slipped(cells, self.pose.pan) if self._is_filled else cells
+        )
         return atlas.carried(slipped, self.pose.in_picture)
 
     def _warped(self, window: Window, mirrored: bool = False) -> Image:

@@ -15,7 +15,7 @@ from napari_fet.frontal import atlas
 from napari_fet.frontal.archive import read_arrays
 from napari_fet.frontal.cascade import Stage
 from napari_fet.frontal.eigenfaces import Eigenfaces, covered
-from napari_fet.frontal.habits import Habits
+from napari_fet.frontal.turn_effects import TurnEffects
 from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
 
 SHIPPED = Path(__file__).parent.parent / "data" / "frontalizer.npz"
@@ -30,7 +30,7 @@ class Frontalizer:
 
     stages: tuple[Stage, ...]
     eigenfaces: Eigenfaces
-    habits: Habits
+    turn_effects: TurnEffects
     credit: str = ""
 
     def save(self, path: StrPath, overwrite: bool = False) -> None:
@@ -47,9 +47,9 @@ class Frontalizer:
             mean_face=self.eigenfaces.mean,
             eigenfaces=np.rint(modes / units).astype(np.int8),
             eigenface_units=units,
-            pan=self.habits.pan,
-            slip=self.habits.slip,
-            shading=self.habits.shading,
+            pan=self.turn_effects.pan,
+            slip=self.turn_effects.slip,
+            shading=self.turn_effects.shading,
         )
         write_bytes(path, buffer.getvalue())
 
@@ -87,7 +87,7 @@ def _load(path: Path, _modified: int) -> Frontalizer:
         return Frontalizer(
             tuple(map(Stage, centres, gammas, weights)),
             Eigenfaces(numbers("mean_face", len(covered()), 3), modes),
-            Habits(pan, numbers("slip", *size, 2), numbers("shading", *size, 3)),
+            TurnEffects(pan, numbers("slip", *size, 2), numbers("shading", *size, 3)),
             str(arrays["credit"]),
         )
     except (KeyError, ValueError, TypeError) as error:

@@ -125,7 +125,9 @@ def _disc(radius: int) -> NDArray[np.uint8]:
 @cache
 def _searched() -> Plane:
     """The face without its rim and forehead, where hair is, or the mouth's inside."""
-    outline = atlas.vertices()[[*scheme.JAW, 26, 24, 19, 17]]
+    right_brow = scheme.RIGHT_BROW_OUTER, scheme.RIGHT_BROW_MIDDLE
+    left_brow = scheme.LEFT_BROW_MIDDLE, scheme.LEFT_BROW_OUTER
+    outline = atlas.vertices()[[*scheme.JAW, *right_brow, *left_brow]]
     face = masks.draw(atlas.WINDOW.shape, [outline], grow=-0.02 * atlas.CELLS)
     return face * (1 - masks.draw(atlas.WINDOW.shape, [atlas.vertices()[scheme.INNER_LIPS]]))
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_fet.frontal import atlas, occlusion, visibility
-from napari_fet.frontal.habits import DARK, SKIN
 from napari_fet.frontal.model import Frontalizer
 from napari_fet.frontal.pose import Pose
 from napari_fet.frontal.settings import FrontalSettings
+from napari_fet.frontal.turn_effects import DARK, SKIN
 from napari_fet.geometry.masks import blur, smoothstep
 from napari_fet.pixels import Plane
 
@@ -46,7 +46,7 @@ def fill(
     """Decide where each cell of the atlas `texture` comes from. `painted` marks occluders."""
     seen = visibility.visibility(pose)
     eigenfaces = model.eigenfaces.like(texture)
-    shading = model.habits.shading_at(pose.pan, texture.shape[2])
+    shading = model.turn_effects.shading_at(pose.pan, texture.shape[2])
     trust = seen * (1 - painted)
     fit = occlusion.fit_robustly(texture, trust, eigenfaces, shading)
     hidden = painted

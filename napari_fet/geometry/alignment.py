@@ -91,7 +91,8 @@ def head_frame(landmarks: Points) -> Similarity:
 def face_width(landmarks: Points) -> float:
     """The width in pixels that this face has when upright and seen from the front."""
     template = scheme.template()
-    return fit_similarity(template, landmarks).scale * float(template[16, 1] - template[0, 1])
+    width = template[scheme.RIGHT_TEMPLE, 1] - template[scheme.LEFT_TEMPLE, 1]
+    return fit_similarity(template, landmarks).scale * float(width)
 
 
 def mean_shape(shapes: Sequence[Points], using: Selection = EVERY) -> Points:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from napari_fet import scheme
 from napari_fet.errors import InputError
 from napari_fet.frontal import atlas, cascade
 from napari_fet.frontal.cascade import Stage
 from napari_fet.frontal.eigenfaces import Eigenfaces
-from napari_fet.frontal.habits import Habits
 from napari_fet.frontal.model import Frontalizer, load_frontalizer
 from napari_fet.frontal.pose import Pose
 from napari_fet.frontal.settings import TrainingSettings
@@ -21,6 +21,7 @@ from napari_fet.frontal.training import pairs
 from napari_fet.frontal.training.photographs import Photograph, read_listing, read_photographs
 from napari_fet.frontal.training.regression import fit_cascade
 from napari_fet.frontal.training.synthetic import HeadModel
+from napari_fet.frontal.turn_effects import TurnEffects
 from napari_fet.geometry.alignment import fit_similarity
 from napari_fet.io.files import StrPath
 from napari_fet.pixels import Plane
@@ -45,7 +46,8 @@ class Training:
 def shape_error(shape: Points, truth: Points) -> float:
     """The mean distance after alignment, in percent of that between the outer eye corners."""
     distances = np.linalg.norm(fit_similarity(shape, truth)(shape) - truth, axis=1)
-    return float(100 * distances.mean() / np.linalg.norm(truth[36] - truth[45]))
+    eye_span = truth[scheme.LEFT_EYE_OUTER] - truth[scheme.RIGHT_EYE_OUTER]
+    return float(100 * distances.mean() / np.linalg.norm(eye_span))
 
 
 def stage_errors(stages: Sequence[Stage], turned: Points, frontal: Points) -> NDArray[np.float64]:
@@ -113,11 +115,13 @@ def train_frontalizer(
     ]:
         errors["people left out"] = stage_errors(stages, *np.swapaxes(unseen, 0, 1))
     credit = chosen.credit if real else f"{chosen.credit} Eigenfaces: {load_frontalizer().credit}"
-    model = Frontalizer(stages, eigenfaces, _habits(real, stages, random), credit.strip())
+    model = Frontalizer(stages, eigenfaces, _turn_effects(real, stages, random), credit.strip())
     return Training(model, len(turned), errors)
 
 
-def _habits(real: list[Photograph], stages: Sequence[Stage], random: np.random.Generator) -> Habits:
+def _turn_effects(
+    real: list[Photograph], stages: Sequence[Stage], random: np.random.Generator
+) -> TurnEffects:
     turned, frontal, pans = [], [], []
     for photograph in _sample([one for one in real if one.frontal], MAX_TEXTURES, random):
         texture, pan = _flattened(photograph, stages)
@@ -125,7 +129,7 @@ def _habits(real: list[Photograph], stages: Sequence[Stage], random: np.random.G
             turned.append(texture)
             frontal.append(_flattened(photograph.frontal)[0])
             pans.append(pan)
-    return Habits.of(turned, frontal, pans)
+    return TurnEffects.of(turned, frontal, pans)
 
 
 def _flattened(photograph: Photograph, stages: Sequence[Stage] = ()) -> tuple[Plane, float]:

@@ -7,6 +7,7 @@ from itertools import cycle
 
 import numpy as np
 
+from napari_fet import scheme
 from napari_fet.frontal import atlas
 from napari_fet.frontal.eigenfaces import Eigenfaces
 from napari_fet.frontal.training.photographs import Photograph
@@ -16,6 +17,7 @@ from napari_fet.landmarks.detection import detect_faces
 from napari_fet.scheme import Points
 
 FRONT = VIEWS.index((0, 0))
+_FEATURES = np.delete(np.arange(scheme.COUNT), scheme.JAW)
 _RENDERS, _PROJECTIONS = 4, 3  # views of each head, besides the frontal render
 _RENDERED_FACE = 80
 _MISALIGNED = 0.05  # face widths between detected and true points; the paper revises these
@@ -66,7 +68,7 @@ def synthetic_shapes(
 
 def features_apart(landmarks: Points, truth: Points) -> float:
     """The mean distance in face widths, without the jaw, which a detector puts on the outline."""
-    return float(np.linalg.norm(landmarks - truth, axis=1)[17:].mean()) / face_width(truth)
+    return float(np.linalg.norm(landmarks - truth, axis=1)[_FEATURES].mean()) / face_width(truth)
 
 
 def synthetic_pairs(
@@ -100,7 +102,7 @@ def real_pairs(
             front = front + _EXAGGERATION * (front - usual)
             yield from ((fit, front) for fit in fits)
             for fit in fits[: _VARIED if heads else 0]:
-                view = ((mean_views - fit)[:, 17:] ** 2).sum(axis=(1, 2)).argmin()
+                view = ((mean_views - fit)[:, _FEATURES] ** 2).sum(axis=(1, 2)).argmin()
                 one, other = views[random.integers(len(views), size=2)]
                 change = one - other
                 yield normalized(fit + change[view]), normalized(front + change[FRONT])

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
 from sklearn.svm import LinearSVR
 from tqdm import tqdm
 
-from napari_fet.frontal.cascade import Rows, Stage, as_rows, gaussian_kernel
+from napari_fet.frontal.cascade import Rows, Stage, as_rows
 from napari_fet.scheme import Points
 
 # Each stage's C, which is the paper's, and its kernel's gamma. Later stages see shapes that are
@@ -44,9 +45,8 @@ def _fit_stage(
     # With epsilon 0 every pair is a support vector. A few of them stand for the rest (Nystroem).
     rows = as_rows(shapes)
     centres = rows[random.permutation(len(rows))[:_CENTRES]]
-    values, vectors = np.linalg.eigh(gaussian_kernel(centres, centres, gamma))
-    whitening = vectors / np.sqrt(values.clip(1e-6))
-    features = np.hstack([rows, gaussian_kernel(rows, centres, gamma) @ whitening])
+    kernel = Nystroem(gamma=gamma, n_components=len(centres), random_state=0).fit(centres)
+    features = np.hstack([rows, kernel.transform(rows)])
     middle = features.mean(axis=0)
     features = _FEATURE_SCALE * (features - middle)
 
@@ -68,5 +68,5 @@ def _fit_stage(
         weights += unit * np.outer(
             np.r_[slopes, regressor.intercept_ - middle @ slopes], directions[index]
         )
-    weights[rows.shape[1] : -1] = whitening @ weights[rows.shape[1] : -1]
-    return Stage(centres, gamma, weights)
+    weights[rows.shape[1] : -1] = kernel.normalization_.T @ weights[rows.shape[1] : -1]
+    return Stage(kernel.components_, gamma, weights)

@@ -38,6 +38,9 @@ EXPRESSIONS: dict[str, dict[str, float]] = {
 }  # fmt: skip
 
 _KEYS = ("neutral", "triangles", "identity", "expression", "expression_names", "landmarks")
+# ICT's left and right are the sitter's.
+_JAW_SIDES = {"jaw_right": scheme.JAW[: scheme.CHIN], "jaw_left": scheme.JAW[scheme.CHIN + 1 :]}
+_LIDS_BY_EYE = np.hstack([scheme.UPPER_LIDS.reshape(2, -1), scheme.LOWER_LIDS.reshape(2, -1)])
 _GRID = 17
 _ACROSS, _UP = (axis.ravel() for axis in np.meshgrid(*2 * [np.linspace(-1, 1, _GRID)]))
 
@@ -75,8 +78,8 @@ class HeadModel:
             self._expression = expression.reshape(len(names), neutral.size).astype(np.float32)
             self._names = np.array([str(name).split("_")[0] for name in names])
             self._jaw_line = self._landmarks.copy()
-            self._jaw_line[:8] = count[arrays.get("jaw_right", landmarks[:8])]
-            self._jaw_line[9:17] = count[arrays.get("jaw_left", landmarks[9:17])]
+            for key, side in _JAW_SIDES.items():
+                self._jaw_line[side] = count[arrays.get(key, landmarks[side])]
         except (KeyError, ValueError, IndexError, TypeError) as error:
             raise InputError(
                 f"{path}: this is not an ICT face model. It needs the arrays {', '.join(_KEYS)}, "
@@ -131,7 +134,7 @@ class HeadModel:
     def _cells(self) -> Points:
         """Each vertex's place in the atlas."""
         flat = self._neutral[:, [1, 0]]
-        marks = np.arange(60)  # the inner lips coincide
+        marks = np.delete(np.arange(scheme.COUNT), scheme.INNER_LIPS)  # the inner lips coincide
         return RBFInterpolator(flat[self._landmarks[marks]], atlas.vertices()[marks])(flat)
 
 
@@ -159,9 +162,9 @@ def _eyes_and_teeth(at_rest: Solid, moved: Solid) -> list[tuple[Solid, Plane]]:
     eye = np.where(radius < 0.6, radius * [0.5, 0.4, 0.3], [0.75, 0.7, 0.68])
     eyes = [
         (patch(at_rest[lids].mean(axis=0), 0.05, 0.15, 1.6, 1.0, 1.0, 0.5), eye)
-        for lids in ([37, 38, 40, 41], [43, 44, 46, 47])
+        for lids in _LIDS_BY_EYE
     ]
-    bite, jaw_drop = at_rest[62], moved[8] - at_rest[8]
+    bite, jaw_drop = at_rest[scheme.UPPER_LIP_INSIDE], (moved - at_rest)[scheme.CHIN]
     return [
         *eyes,
         (patch(bite, 0.3, 0.8, 2.6, 0.55, 1.9), plain(0.8, 0.76, 0.68)),

@@ -29,7 +29,7 @@ _FLIP = np.array([-1, 1], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Habits:
+class TurnEffects:
     """Atlas textures for a face that is turned to the picture's right by the parallax `pan`."""
 
     pan: float
@@ -41,7 +41,7 @@ class Habits:
     @classmethod
     def of(
         cls, turned: Sequence[Plane], frontal: Sequence[Plane], pans: Sequence[float]
-    ) -> "Habits":
+    ) -> "TurnEffects":
         """Compare RGB textures of turned faces with those of the same faces from the front."""
         slip = np.zeros((*atlas.WINDOW.shape, 2), np.float32)
         if not len(pans):
