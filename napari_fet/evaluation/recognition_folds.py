@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +31,15 @@ def make_folds(
     splits = np.array([picture.split for picture in pictures])
     trains = tests = np.ones(len(pictures), bool)
     if any(splits):
+        _check_spelling(pictures)
         tested = "test" if "test" in splits else "validation"
         trains, tests = splits == "train", splits == tested
         if not (trains.any() and tests.any() and all(splits)):
             raise InputError(
                 "the split is incomplete. Mark every picture, some as train and some as test."
             )
+        if unused := np.count_nonzero(~trains & ~tests):
+            logger.warning("Validation pictures left out, as there are test ones: %d.", unused)
         named = np.array([picture.person for picture in pictures])
         if not set(named[trains]) & set(named[tests]) - {""}:
             return [
@@ -51,8 +55,31 @@ def make_folds(
     return folds, f"{count} folds of {len(set(people))} people{within}"
 
 
+def _check_spelling(pictures: Sequence[Labelled]) -> None:
+    """A slip in a split's name would drop its pictures, and one in a person's would leak them."""
+    names, splits = defaultdict(set), defaultdict(set)
+    for picture in pictures:
+        if picture.split not in ("", "train", "validation", "test"):
+            raise InputError(
+                f"{picture.path.name} is in the split {picture.split!r}. "
+                "Call it train, validation or test."
+            )
+        names[person := _plain(picture.person)].add(picture.person)
+        splits[person].add(picture.split)
+        if len(names[person]) > 1 and len(splits[person]) > 1:
+            raise InputError(
+                f"{' and '.join(map(repr, sorted(names[person])))} may be one person, on both "
+                "sides of the split. Spell them alike, or give them different names."
+            )
+
+
+def _plain(name: str) -> str:
+    """Without what spreadsheets and typing change: case, spaces, leading zeros, accents' form."""
+    return re.sub(r"\s|(?<![0-9])0+(?=[0-9])", "", normalize("NFKC", name).casefold())
+
+
 def _people(pictures: Sequence[Labelled], settings: RecognitionSettings) -> list[str]:
-    named = [picture.person.casefold() for picture in pictures]
+    named = [_plain(picture.person) for picture in pictures]
     if all(named):
         return named
     if settings.all_different:

@@ -47,6 +47,21 @@ def test_a_given_split_is_used_as_it_is():
     assert "given" in protocol
 
 
+def test_a_misspelt_split_is_refused():
+    pictures = listed(split=lambda person, _: ("test", "tset", *["train"] * 5)[person])
+    with pytest.raises(fet.FetError, match=r"1_a\.png is in the split 'tset'"):
+        make_folds(pictures, RecognitionSettings())
+
+
+@pytest.mark.parametrize("names", [("a", "A"), ("007", "7"), ("Jos\u00e9", "Jose\u0301")])
+def test_one_person_spelt_two_ways_across_the_split_is_refused(names):
+    pictures = [
+        Labelled(Path("a.png"), "sad", *each) for each in zip(names, ("train", "test"), strict=True)
+    ]
+    with pytest.raises(fet.FetError, match="may be one person"):
+        make_folds(pictures, RecognitionSettings())
+
+
 @pytest.mark.parametrize("name", ["{n}.png", "img_{n}.png"])
 def test_unknown_people_are_refused_unless_all_differ(name):
     with pytest.raises(fet.FetError, match="nothing says who"):
