@@ -3,6 +3,7 @@
 import multiprocessing
 import signal
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 import napari_fet as fet
 from napari_fet.io.figures import write_figure
+from napari_fet.io.files import check_output, write_bytes
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.tables import write_table
 from napari_fet.io.video_export import write_frames
@@ -65,6 +67,31 @@ def test_a_kill_in_mid_write_leaves_the_old_file(name, tmp_path):
     (tmp_path / name).write_text("old")
     assert in_another_process(save_all_with_little_room, tmp_path, [name], True) == -signal.SIGXFSZ
     assert (tmp_path / name).read_text() == "old"
+
+
+def save_a_pdf_with_room_for(folder, sizes):
+    def draw(figure):
+        figure.subplots().imshow(NOISE[0])
+
+    write_figure(folder / "warm.pdf", draw)
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    for size in sizes:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+        with pytest.raises(fet.FetError, match="Free some space"):
+            write_figure(folder / "a.pdf", draw)
+
+
+def test_a_disk_that_fills_anywhere_in_a_pdf_is_refused(tmp_path):
+    assert in_another_process(save_a_pdf_with_room_for, tmp_path, [20_000, 9000, 3000, 100]) == 0
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_file_that_appears_after_the_check_is_replaced_only_on_request(overwrite, tmp_path):
+    path = check_output(tmp_path / "a.txt", overwrite)
+    path.write_text("theirs")
+    with nullcontext() if overwrite else pytest.raises(fet.FetError, match="exists already"):
+        write_bytes(path, b"ours")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["ours" if overwrite else "theirs"]
 
 
 def read_under_a_memory_cap(folder):

@@ -1,9 +1,11 @@
 """Figures written as picture or document files."""
 
+import io
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from napari_fet.io.files import StrPath, atomic, check_output, check_suffix
+from napari_fet.io.files import StrPath, check_output, check_suffix, write_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,5 +31,7 @@ def write_figure(
     check_output(path, overwrite, inputs)
     figure = Figure(layout="constrained")
     draw(figure)
-    with atomic(path) as partial:
-        figure.savefig(partial, dpi=dpi)
+    # In memory, as matplotlib's PDF writer hides a full disk behind errors of its own.
+    content = io.BytesIO()
+    figure.savefig(content, format=Path(path).suffix[1:].lower(), dpi=dpi)
+    write_bytes(path, content.getvalue())

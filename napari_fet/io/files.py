@@ -11,6 +11,8 @@ from napari_fet.errors import InputError, OutputError
 
 StrPath = str | os.PathLike[str]
 
+_promised_new: set[Path] = set()  # checked without leave to overwrite, and not yet written
+
 
 def check_input(path: StrPath, max_megabytes: int | None = None) -> Path:
     """Refuse a file that is missing, unreadable, empty or too large, before reading any of it."""
@@ -32,9 +34,15 @@ def check_input(path: StrPath, max_megabytes: int | None = None) -> Path:
 
 
 def check_output(path: StrPath, overwrite: bool, inputs: Iterable[StrPath | None] = ()) -> Path:
-    """Refuse to replace an input, or to replace anything else unless `overwrite` asks for it."""
+    """Refuse to replace an input, or to replace anything else unless `overwrite` asks for it.
+
+    That holds until the file is written: `atomic` keeps one that has appeared meanwhile.
+    """
     path = Path(path)
+    _promised_new.discard(_real(path))
     if not path.exists():
+        if not overwrite:
+            _promised_new.add(_real(path))
         return path
     if any(other and Path(other).exists() and path.samefile(other) for other in inputs):
         raise OutputError(f"{path}: this is one of the inputs. Choose another name.")
@@ -44,6 +52,10 @@ def check_output(path: StrPath, overwrite: bool, inputs: Iterable[StrPath | None
             "(--overwrite, or overwrite=True in Python)."
         )
     return path
+
+
+def _real(path: StrPath) -> Path:
+    return Path(os.path.realpath(path))
 
 
 def check_suffix(path: StrPath, suffixes: Collection[str], name: str = "the name") -> str:
@@ -61,7 +73,7 @@ def atomic(path: StrPath) -> Iterator[Path]:
     A full disk, an error or a kill leaves what was at `path` whole. Missing folders are made.
     The block may make a folder there instead of a file, if `path` does not exist yet.
     """
-    path = Path(os.path.realpath(path))  # so that a link is written through, not replaced
+    path = _real(path)  # so that a link is written through, not replaced
     partial = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -71,6 +83,8 @@ def atomic(path: StrPath) -> Iterator[Path]:
                 os.fsync(file.fileno())
             if path.is_file():
                 shutil.copymode(path, partial)
+        if path in _promised_new:
+            check_output(path, overwrite=False)
         partial.replace(path)
     except OSError as error:
         raise OutputError(
@@ -78,6 +92,7 @@ def atomic(path: StrPath) -> Iterator[Path]:
             "Free some space or choose another place."
         ) from error
     finally:
+        _promised_new.discard(path)
         shutil.rmtree(partial, ignore_errors=True)
         with suppress(OSError):
             partial.unlink()

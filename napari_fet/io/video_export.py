@@ -81,7 +81,8 @@ def write_frames(
     progress
         Called with (done, total). If it raises, nothing is written.
     """
-    suffix, count = check_video_output(path, overwrite, [*inputs, sound]), len(frames)
+    inputs = [*inputs, sound]
+    suffix, count = check_video_output(path, overwrite, inputs), len(frames)
     if not count:
         raise InputError(f"{path}: there are no frames to write.")
     clock = np.arange(count + 1) / rate if times is None else np.asarray(times, float)
@@ -105,6 +106,7 @@ def write_frames(
             for index, image in enumerate(in_order()):
                 name = f"frame_{index:0{max(4, len(str(count - 1)))}}.png"
                 (partial / name).write_bytes(encode_picture(image, ".png", profile))
+            check_video_output(path, overwrite, inputs)  # files may have been put there meanwhile
             # No system replaces a full folder in one step, so the old one steps aside first.
             if (old := Path(path).resolve()).exists():
                 old.rename(partial.with_name(f"{partial.name}-old"))
