@@ -30,6 +30,9 @@ contributions:
     - id: napari-fet.read_landmarks
       title: Read landmarks
       python_name: napari_fet.plugin.landmark_files:get_reader
+    - id: napari-fet.read_picture
+      title: Read a picture
+      python_name: napari_fet.plugin.picture_files:get_reader
     - id: napari-fet.write_landmarks
       title: Write landmarks
       python_name: napari_fet.plugin.landmark_files:write_points
@@ -59,7 +62,10 @@ contributions:
     - { command: napari-fet.batch, display_name: Batch }
   readers:
     - command: napari-fet.read_landmarks
-      filename_patterns: ["*.ljson", "*.pts", "*.xml", "*.csv", "*.txt", "*.tem"]
+      # No pattern of napari's own reader, such as *.csv, may be here: it would ask which to use.
+      filename_patterns: ["*.ljson", "*.pts", "*.xml", "*.txt", "*.tem"]
+    - command: napari-fet.read_picture
+      filename_patterns: ["*.heic", "*.heif", "*.hif", "*.avif", "*.pnm"]
     - command: napari-fet.read_workspace
       filename_patterns: ["*.fet"]
   writers:

@@ -50,8 +50,14 @@ def white_level(image: Image) -> float:
         return float(np.iinfo(image.dtype).max)
     step = max(1, min(image.shape[:2]) // 64)
     sample = colour_channels(image)[::step, ::step]
-    brightest = float(sample.max(initial=0, where=np.isfinite(sample)))
-    # Processed pictures overshoot their white a little.
+    sample = sample[np.isfinite(sample)]
+    darkest, brightest = float(sample.min(initial=0)), float(sample.max(initial=0))
+    # Processed pictures overshoot their black and white a little.
+    if darkest < -0.2 * max(brightest, 1):
+        raise InputError(
+            f"the picture's values run from {darkest:.3g} to {brightest:.3g}, so it is unclear "
+            "what is black. Rescale them to run from 0 to 1."
+        )
     return next((white for white in (1.0, 255.0, 65535.0) if brightest <= 2 * white), brightest)
 
 

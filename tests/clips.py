@@ -12,7 +12,10 @@ from napari_fet.landmarks.samples import KEYFRAMES, sample_face
 from tests import london
 
 SMILE = london.DATA / "video" / "smile.mp4"
-CODECS = {".mp4": "libx264", ".mov": "libx264", ".avi": "mpeg4", ".webm": "libvpx-vp9"}
+CODECS = {
+    **dict.fromkeys((".mp4", ".mov", ".mts"), "libx264"),
+    **{".avi": "mpeg4", ".webm": "libvpx-vp9", ".mpg": "mpeg2video", ".wmv": "wmv2"},
+}
 
 
 @cache

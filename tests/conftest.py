@@ -19,6 +19,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows share one screen and its keyboard focus, so one process runs all their tests."""
+    for item in items:
+        if "qtbot" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("screen"))
+
+
 @pytest.fixture
 def run():
     """Run the command line in this process. A traceback fails the test."""

@@ -10,8 +10,8 @@ from string import Formatter
 from typing import Any
 
 from napari_fet.errors import InputError, SettingError
+from napari_fet.io.folders import pictures_among, pictures_to_use
 from napari_fet.io.landmarks import absolute
-from napari_fet.io.pictures import SUFFIXES, natural_order, pictures_in
 from napari_fet.settings import refuse_unknown
 
 _EXAMPLE = {
@@ -43,7 +43,7 @@ def find_pictures(folder: Path, entry: str, results: Container[Path] = ()) -> di
     if os.path.isfile(path):  # noqa: PTH113
         return {path: ""}
     if os.path.isdir(path):  # noqa: PTH112
-        found = {absolute(each): each.stem for each in pictures_in(path)}
+        found = {absolute(each): each.stem for each in pictures_to_use(path)}
     elif _WILDCARD.search(entry):
         found = _matches(folder, Path(os.path.expanduser(entry)).as_posix())  # noqa: PTH111
     else:
@@ -63,11 +63,11 @@ def _matches(folder: Path, pattern: str) -> dict[Path, str]:
     parts[::2] = map(re.escape, parts[::2])
     parts[1::2] = (_MEANING.get(wildcard, "(.*)") for wildcard in parts[1::2])
     reading, found = re.compile("".join(parts), re.IGNORECASE | re.DOTALL), {}
-    for name in sorted(map(Path, names), key=natural_order):
-        if name.suffix.lower() in SUFFIXES and not (folder / name).is_dir():
-            match = reading.fullmatch(name.as_posix())
-            label = "".join(match.groups()) if match else name.stem
-            found[absolute(folder / name)] = label.removesuffix(name.suffix).replace("/", "_")
+    files = {folder / name: Path(name) for name in names if not (folder / name).is_dir()}
+    for path in pictures_among(files, pattern):
+        match = reading.fullmatch(files[path].as_posix())
+        label = "".join(match.groups()) if match else path.stem
+        found[absolute(path)] = label.removesuffix(path.suffix).replace("/", "_")
     return found
 
 

@@ -123,7 +123,7 @@ def _check_together(values: dict[str, Any], steps: Steps, suffix: str) -> None:
             raise SettingError(f"{needing[0]} needs sources. Add a [[sources]] table.")
         if not steps.stimuli and not steps.frontalize:
             raise SettingError("sources is missing. Add a [[sources]] table.")
-    suffixes = video_export.SUFFIXES if steps.animation else pictures.SUFFIXES
+    suffixes = video_export.SUFFIXES if steps.animation else pictures.WRITABLE
     if suffix not in suffixes:
         other = "without" if steps.animation else "with"
         raise SettingError(

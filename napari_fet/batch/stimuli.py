@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import ImageColor
 
-from napari_fet import pixels
+from napari_fet import colour, pixels
 from napari_fet.batch.settings import StimulusSettings
 from napari_fet.errors import InputError, SettingError
 from napari_fet.face import Face
@@ -62,7 +62,7 @@ def make_stimulus(
     steady: Points | None = None,
     levels: tuple[float, float] | None = None,
 ) -> Stimulus:
-    """Frame, mask and match a face. The result is grey or RGB, at the picture's own depth.
+    """Frame, mask and match a face. The result is grey or sRGB, at the picture's own depth.
 
     Parameters
     ----------
@@ -76,8 +76,9 @@ def make_stimulus(
     landmarks, white = to_image.inverse(face.landmarks), face.white
     is_whole = to_image == Similarity() and shape == face.image.shape[:2]
     framed = face.image if is_whole else resample(face.image, to_image, shape)
-    colour = pixels.to_grey(framed) if settings.grey else pixels.to_rgb(framed)
-    values = pixels.to_unit(colour, white)
+    # Luminance and the background mean the same in every picture only under one profile.
+    srgb = colour.convert(framed, face.profile, white=white)
+    values = pixels.to_unit(pixels.to_grey(srgb) if settings.grey else pixels.to_rgb(srgb), white)
 
     mask = _coverage(face.image, to_image, shape)
     if pixels.has_alpha(framed):
@@ -89,7 +90,8 @@ def make_stimulus(
         values = _levelled(values, levels)
 
     image = pixels.to_depth(_on_background(values, mask, settings), face.image.dtype, white)
-    profile = face.profile if pixels.is_colour(image) == pixels.is_colour(face.image) else None
+    same_kind = pixels.is_colour(image) == pixels.is_colour(face.image)
+    profile = face.profile if same_kind and colour.agree(face.profile) else None
     return Stimulus(Face(image, landmarks, profile=profile), mask, levels or (1.0, 0.0))
 
 
@@ -154,10 +156,10 @@ def _levelled(values: Plane, levels: tuple[float, float]) -> Plane:
 
 
 def _on_background(values: Plane, mask: Plane, settings: StimulusSettings) -> Plane:
-    colour = background_colour(settings)
-    if colour is None:
+    behind = background_colour(settings)
+    if behind is None:
         # What is masked must not stay in the file, where any editor would show it.
         return np.dstack([cv2.copyTo(values, (mask > 1e-4).view(np.uint8)), mask])
     if settings.grey:
-        return values * mask + pixels.to_grey(colour[None, None]) * (1 - mask)
-    return values * mask[..., None] + colour * (1 - mask[..., None])
+        return values * mask + pixels.to_grey(behind[None, None]) * (1 - mask)
+    return values * mask[..., None] + behind * (1 - mask[..., None])

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from napari_fet import pixels, scheme
+from napari_fet import colour, pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import Similarity, fit_similarity
 from napari_fet.geometry.warp import resample
@@ -20,7 +20,8 @@ def close_up(face: Face) -> bytes:
     centre = complex(*box(np.array([[0.4, 0.5]]))[0])
     zoom = box.scale / (_FACE_SHARE * SHAPE[1])
     to_image = Similarity(zoom, centre - zoom * complex(*SHAPE) / 2)
-    return _encoded(resample(face.image, to_image, SHAPE), face.image)
+    small = colour.convert(resample(face.image, to_image, SHAPE), face.profile, white=face.white)
+    return _encoded(small, face.image)
 
 
 def whole(image: Image) -> bytes:

@@ -33,8 +33,16 @@ class _Commands(click.Group):
 
 
 class _Notes(logging.Handler):
+    """Prints each note once, though a file may be read several times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        if (note := record.getMessage()) not in self._said:
+            self._said.add(note)
+            click.echo(note, err=True)
 
 
 @click.group(

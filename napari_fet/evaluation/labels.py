@@ -1,5 +1,6 @@
 """Pictures with expression labels: from a table, class folders, a name pattern or CK+'s layout."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -10,8 +11,8 @@ from unicodedata import normalize
 
 from napari_fet.errors import InputError, SettingError, naming
 from napari_fet.io.files import StrPath
+from napari_fet.io.folders import pictures_to_use
 from napari_fet.io.formats import picture_named
-from napari_fet.io.pictures import pictures_in
 from napari_fet.io.tables import read_table, read_text
 
 COLUMNS = {
@@ -33,6 +34,8 @@ _SPLITS = {
 _CK_PICTURES = "cohn-kanade-images"
 _CK_LABELS = ("neutral", "anger", "contempt", "disgust", "fear", "happy", "sadness", "surprise")
 _CK_PEAK_FRAMES = 3
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def read_labels(source: StrPath, pattern: str = "", need_labels: bool = True) ->
     pattern
         Take the labels from the end of each path in the folder instead, as in
         "{person}.{label}?.*" or "{label}_*/{person}_*". `*` and `?` are as in a shell. Pictures
-        that do not match are left out.
+        that do not match are left out, and counted in a warning.
     need_labels
         Refuse a picture that has no label.
     """
@@ -128,27 +131,34 @@ def _from_pattern(folder: Path, pattern: str) -> Iterator[Labelled]:
     parts[1::2] = [wild[part[0]].format(part[1:-1]) for part in parts[1::2]]
     parts[::2] = map(re.escape, parts[::2])
     expression = re.compile(rf"(?:^|/){''.join(parts)}(?:\.\w+)?$", re.IGNORECASE)
-    for path in _visible_pictures(folder):
+    unmatched = []
+    for path in pictures_to_use(folder, recursive=True):
         if match := expression.search(path.relative_to(folder).as_posix()):
             yield _labelled(path, reference=None, **match.groupdict())
+        else:
+            unmatched.append(path.name)
+    if unmatched:
+        logger.warning(
+            "Pictures left out, as they do not match %r: %d, such as %s.",
+            pattern,
+            len(unmatched),
+            unmatched[0],
+        )
 
 
 def _from_folders(folder: Path) -> Iterator[Labelled]:
-    for path in _visible_pictures(folder):
+    for path in pictures_to_use(folder, recursive=True):
         parents = list(path.relative_to(folder).parts[:-1])
         split = parents.pop(0) if parents and parents[0].lower() in _SPLITS else ""
         yield _labelled(path, parents[0] if parents else "", split=split)
 
 
-def _visible_pictures(folder: Path) -> list[Path]:
-    paths = pictures_in(folder, recursive=True)
-    return [p for p in paths if not any(name[0] == "." for name in p.relative_to(folder).parts)]
-
-
 def _from_ck(root: Path) -> Iterator[Labelled]:
     """Of each labelled sequence: its first frame as neutral, and its last three."""
     pictures = root / _CK_PICTURES
-    for folder, group in groupby(_visible_pictures(pictures), key=lambda path: path.parent):
+    for folder, group in groupby(
+        pictures_to_use(pictures, recursive=True), key=lambda path: path.parent
+    ):
         sequence, frames = folder.relative_to(pictures), list(group)
         coded = next((root / "Emotion" / sequence).glob("[!.]*_emotion.txt"), None)
         if coded is None:

@@ -11,7 +11,7 @@ from skimage.feature import local_binary_pattern
 from sklearn.svm import SVC
 from tqdm import tqdm
 
-from napari_fet import pixels
+from napari_fet import colour, pixels
 from napari_fet.errors import InputError, NoFaceError, SettingError, naming
 from napari_fet.evaluation.labels import Labelled, read_labels
 from napari_fet.evaluation.recognition_folds import Fold, make_folds
@@ -90,8 +90,8 @@ class Recognition:
             axes.set_xticks(range(len(given)), given, rotation=45, ha="right", parse_math=False)
             axes.set_yticks(range(len(self.labels)), self.labels, parse_math=False)
             for (row, column), share in np.ndenumerate(shares[:, : len(given)]):
-                colour = "white" if share > 55 else "black"
-                axes.text(column, row, f"{share:.0f}", ha="center", va="center", color=colour)
+                ink = "white" if share > 55 else "black"
+                axes.text(column, row, f"{share:.0f}", ha="center", va="center", color=ink)
 
 
 def evaluate_recognition(
@@ -145,7 +145,7 @@ def _face_of(picture: Labelled, detection: dict[str, Any]) -> Face | None:
     if not found.records:
         logger.warning("%s: no face was found, which is an error if it is tested.", picture.path)
         return None
-    return Face(found.image, found.records[0].points, picture.path)
+    return Face(colour.convert(found.image, found.profile), found.records[0].points, picture.path)
 
 
 def prepared(face: Face, method: str, model: StrPath = "") -> Image:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_fet import pixels, scheme
+from napari_fet import colour, pixels, scheme
 from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.geometry import mesh
@@ -35,7 +35,7 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
     """The mean texture on the mean shape.
 
     The result has the size and depth of `like`, or else of the first face, and its face is
-    where that one's is. It is in colour if any of the faces is.
+    where that one's is. It is in sRGB, and in colour if any of the faces is.
     """
     if not len(faces):
         raise InputError("there are no faces to average. Give at least one.")
@@ -48,12 +48,12 @@ def average_faces(faces: Sequence[Face], like: Face | None = None) -> Face:
     size = like.image.shape[:2]
     total = np.zeros((*size, 3) if in_colour else size, np.float32)
     for face in faces:
-        texture = shape_free(face, shape, size)
+        texture = colour.convert(shape_free(face, shape, size), face.profile, white=1)
         total += pixels.to_rgb(texture) if in_colour else texture
         del texture  # or two large ones would be held at once
     image = pixels.to_depth(total, like.image.dtype, like.white / len(faces))
-    same_kind = in_colour == pixels.is_colour(like.image)
-    return Face(image, shape, profile=like.profile if same_kind else None)
+    still_fits = in_colour == pixels.is_colour(like.image) and colour.agree(like.profile)
+    return Face(image, shape, profile=like.profile if still_fits else None)
 
 
 def blank_portrait(like: Face, width: int) -> Face:

@@ -12,14 +12,22 @@ import cv2
 import numpy as np
 import PIL.Image
 import tifffile
-from PIL import ExifTags, ImageCms
+from PIL import ExifTags
 
-from napari_fet import pixels
+from napari_fet import colour, pixels
 from napari_fet.errors import FetError, InputError, OutputError, naming
+from napari_fet.io import hdr
 from napari_fet.io.files import StrPath, check_input, check_output, check_suffix, write_bytes
+from napari_fet.io.tiff import Decoded, read_tiff
 from napari_fet.pixels import Image
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".pgm", ".ppm", ".gif")
+WRITABLE = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".pgm", ".ppm", ".gif")
+SUFFIXES = (*WRITABLE, ".jfif", ".jpe", ".jp2", ".pnm", ".heic", ".heif", ".hif", ".avif")
+"""Those of the pictures that are read."""
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi"),
+    *(".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv"),
+)
 MAX_MEGABYTES = 2000
 _TIFF = (".tif", ".tiff")
 _PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "I;16", "I;16B", "F")
@@ -47,20 +55,28 @@ def natural_order(path: Path) -> list[int | str]:
 
 def pictures_in(folder: StrPath, recursive: bool = False) -> list[Path]:
     """The folder's picture files in natural order, without hidden ones."""
-    paths = Path(folder).glob("**/*" if recursive else "*")
-    visible = (path for path in paths if not path.name.startswith("."))
-    found = (path for path in visible if path.suffix.lower() in SUFFIXES and path.is_file())
-    return sorted(found, key=natural_order)
+    return sorted(filter(is_picture, visible_in(folder, recursive)), key=natural_order)
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and path.is_file()
+
+
+def visible_in(folder: StrPath, recursive: bool = False) -> list[Path]:
+    """What a folder holds, without hidden files and what is in hidden folders."""
+    paths, depth = Path(folder).glob("**/*" if recursive else "*"), len(Path(folder).parts)
+    return [path for path in paths if not any(name[0] == "." for name in path.parts[depth:])]
 
 
 def read_picture(path: StrPath) -> Picture:
-    """Read a picture upright, at its own depth. Palette and CMYK pictures become RGB."""
+    """Read a picture upright, at its own depth. Palette, CMYK and Lab pictures become RGB."""
+    if Path(path).suffix.lower() in VIDEO_SUFFIXES:
+        raise InputError(f"{path}: this is a video, and a still is needed. Save one of its frames.")
     path = check_input(path, MAX_MEGABYTES)
     with naming(path), warnings.catch_warnings():
         warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)  # ours is stricter
         try:
-            deep_tiff = _read_deep_tiff(path) if path.suffix.lower() in _TIFF else None
-            picture = deep_tiff or _read_with_pillow(path)
+            decoded = read_tiff(path) if path.suffix.lower() in _TIFF else _read_with_pillow(path)
         except FetError:
             raise
         except PIL.Image.DecompressionBombError as error:
@@ -73,10 +89,17 @@ def read_picture(path: StrPath) -> Picture:
                 f"this is not a picture, or it is damaged or cut short ({error}). "
                 "Save it again as JPEG, PNG or TIFF."
             ) from error
-        return Picture(np.ascontiguousarray(pixels.as_image(picture.image)), picture.profile)
+        image = _upright(pixels.as_image(decoded.image), decoded.orientation)
+        pixels.white_level(image)  # which refuses a picture whose black is not 0
+    if decoded.has_more:
+        logger.warning("%s holds several pages or frames; the first is used.", path)
+    return Picture(np.ascontiguousarray(image), decoded.profile)
 
 
-def _read_with_pillow(path: Path) -> Picture:
+def _read_with_pillow(path: Path) -> Decoded:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener()  # whatever the suffix, as phones also call such files .jpg
     with PIL.Image.open(path) as opened:
         pixels.check_size(opened.height, opened.width)
         profile = opened.info.get("icc_profile") or None
@@ -84,16 +107,23 @@ def _read_with_pillow(path: Path) -> Picture:
         stored = str(opened.tile[0].args) if opened.tile else ""
         is_deep = opened.mode in ("RGB", "RGBA") and (";16B" in stored or "65535" in stored)
         opened.load()
+        coding = opened.info.get("nclx_profile") or {}
         if is_deep:
             image = _decode_with_opencv(path)
             image = image[..., [0, 3]] if stored.startswith("LA") else image
         elif opened.mode == "CMYK":
-            image, profile = np.asarray(_cmyk_to_rgb(opened, profile)), None
+            image, profile = colour.from_cmyk(np.asarray(opened), profile), None
+        elif (transfer := coding.get("transfer_characteristics")) in hdr.TRANSFERS:
+            rgb = np.asarray(opened.convert("RGB"))
+            image, profile = hdr.tone_mapped(rgb, transfer, coding["color_primaries"]), None
         else:
             image = np.asarray(_in_plain_mode(opened))
         if image.dtype.kind in "iu" and image.dtype != np.uint8:
             image = image.astype(np.uint16)
-        return Picture(_upright(image, opened.getexif().get(ExifTags.Base.Orientation)), profile)
+        orientation = opened.getexif().get(ExifTags.Base.Orientation)
+        # A camera's JPEG has previews and gain maps as further frames.
+        has_more = opened.format != "MPO" and getattr(opened, "is_animated", False)
+        return Decoded(image, profile, orientation, has_more)
 
 
 def _in_plain_mode(opened: PIL.Image.Image) -> PIL.Image.Image:
@@ -102,27 +132,6 @@ def _in_plain_mode(opened: PIL.Image.Image) -> PIL.Image.Image:
     if opened.has_transparency_data:
         return opened.convert("RGBA")
     return opened.convert("L" if opened.mode == "1" else "RGB")
-
-
-def _cmyk_to_rgb(opened: PIL.Image.Image, profile: bytes | None) -> PIL.Image.Image | None:
-    if profile is None:
-        return opened.convert("RGB")
-    srgb = ImageCms.createProfile("sRGB")
-    return ImageCms.profileToProfile(opened, io.BytesIO(profile), srgb, outputMode="RGB")
-
-
-def _read_deep_tiff(path: Path) -> Picture | None:
-    """A TIFF of more than 8 bits a sample, most kinds of which Pillow cuts or cannot open."""
-    with tifffile.TiffFile(path) as tiff:
-        page = tiff.pages.first
-        if page.bitspersample <= 8:
-            return None
-        pixels.check_size(page.imagelength, page.imagewidth)
-        profile = page.tags.valueof("InterColorProfile")
-        if page.compression not in tifffile.TIFF.DECOMPRESSORS:
-            return Picture(_decode_with_opencv(path), profile)  # which also turns it upright
-        image = np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray()
-        return Picture(_upright(image, page.tags.valueof("Orientation")), profile)
 
 
 def _decode_with_opencv(path: Path) -> Image:
@@ -140,8 +149,8 @@ def _upright(image: Image, orientation: int | None) -> Image:
 
 
 def check_picture_name(path: StrPath) -> str:
-    """Refuse a name whose suffix is no picture format's, and return the suffix."""
-    return check_suffix(path, SUFFIXES)
+    """Refuse a name whose suffix is that of no format that is written, and return the suffix."""
+    return check_suffix(path, WRITABLE)
 
 
 def write_picture(

@@ -15,16 +15,21 @@ from numpy.typing import NDArray
 
 from napari_fet import pixels
 from napari_fet.errors import InputError, naming
+from napari_fet.io import hdr
 from napari_fet.io.files import StrPath, check_input
-from napari_fet.io.pictures import pictures_in, read_picture
+from napari_fet.io.folders import pictures_to_use
+from napari_fet.io.pictures import VIDEO_SUFFIXES, is_picture, read_picture
 from napari_fet.pixels import Image
 
 Progress = Callable[[int, int], None]
 """Called with (done, total); a total of 0 is unknown. It may raise to stop the work."""
 
-SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif")
+SUFFIXES = (*VIDEO_SUFFIXES, ".gif")
 # FFmpeg would otherwise follow a playlist with a video's name to other files, or to the network.
-_ONLY_VIDEOS = {"format_whitelist": "mov,matroska,avi,gif", "protocol_whitelist": "file"}
+_ONLY_VIDEOS = {
+    "format_whitelist": "mov,matroska,avi,gif,mpegts,mpeg,mpegvideo,asf",
+    "protocol_whitelist": "file",
+}
 # PyAV 18 must be told to bear tags that are not UTF-8; 19 always does, and has no such option.
 _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
@@ -75,9 +80,11 @@ def open_clip(source: Any, rate: float = 30, progress: Progress | None = None) -
         if not hasattr(source, "__len__") or not len(source):
             raise InputError("a clip is a video file, a folder of frames or a stack of pictures.")
         return _Pictures(lambda index: pixels.as_image(source[index]), len(source), rate)
+    if is_picture(Path(source)) and Path(source).suffix.lower() not in SUFFIXES:
+        raise InputError(f"{source}: this is a picture file. Give a video, or a folder of frames.")
     if not Path(source).is_dir():
         return _Video(check_input(source), progress)
-    files = tuple(pictures_in(source))
+    files = tuple(pictures_to_use(source))
     if not files:
         raise InputError(f"{source}: this folder holds no pictures. Choose a folder of frames.")
     return _Pictures(lambda i: read_picture(files[i]).image, len(files), rate, Path(source), files)
@@ -137,7 +144,7 @@ class _Video(Clip):
 
     def _scan(self, container: Any, progress: Progress | None) -> None:
         stream = _video_stream(container)
-        stamps, self._keys, reached, last = array("q"), {}, 0.0, None
+        stamps, self._keys, reached, last = array("q"), dict[int, int](), 0.0, None
         for packet in container.demux():
             if packet.pts is not None:
                 reached = max(
@@ -163,16 +170,21 @@ class _Video(Clip):
         self.times = np.r_[starts, starts[-1] + (float(last.duration * stream.time_base) or usual)]
 
     def _measure(self, stream: Any, first: Any) -> None:
-        """Take the size and the rotation tag from the first frame."""
+        """Take the size, the tone curve and the rotation tag from the first frame."""
         width = round(first.width * (stream.sample_aspect_ratio or 1))
         pixels.check_size(first.height, width)
-        self._size = {"width": width, "height": first.height}
+        size = {"width": width, "height": first.height}
+        self._to_rgb: Callable[[Any], Image] = (
+            hdr.ToneMapper(first, **size)
+            if first.color_trc in hdr.TRANSFERS
+            else lambda frame: frame.to_ndarray(format="rgb24", **size)
+        )
         matrix = first.side_data.get("DISPLAYMATRIX")
         self._axes = np.eye(2) if matrix is None else np.frombuffer(matrix, np.int32)[[0, 1, 3, 4]]
 
     def frame(self, index: int) -> Image:
         with self._lock, self._refusing():
-            image = self._find(index).to_ndarray(format="rgb24", **self._size)
+            image = self._to_rgb(self._find(index))
         across, sideways, other_sideways, down = self._axes.ravel().tolist()
         if abs(sideways) > abs(across):
             image, across, down = image.swapaxes(0, 1), other_sideways, sideways
@@ -184,9 +196,9 @@ class _Video(Clip):
                 return frame
         at = self._recent[-1][0] if self._recent else -1
         if not self._recent or not at < index <= at + _RECENT:
-            stamp = max((s for s, number in self._keys.items() if number <= index), default=None)
-            if not self._recent or not self._keys.get(stamp, 0) <= at < index:
-                self._decoded = _numbered(self.files[0], stamp, self._keys, index)
+            keys = {stamp: number for stamp, number in self._keys.items() if number <= index}
+            if not self._recent or not max(keys.values(), default=0) <= at < index:
+                self._decoded = _numbered(self.files[0], keys)
         for number, frame in self._decoded:
             self._recent.append((number, frame))
             if number == index:
@@ -203,17 +215,21 @@ def _video_stream(container: Any) -> Any:
     return stream
 
 
-def _numbered(
-    path: Path, stamp: int | None, keys: dict[int, int], wanted: int
-) -> Iterator[tuple[int, Any]]:
-    """Frames with their numbers from the key frame at `stamp`, or failing that from the start."""
-    if stamp is not None and keys[stamp]:
+def _numbered(path: Path, keys: dict[int, int]) -> Iterator[tuple[int, Any]]:
+    """Frames with their numbers from one of the last key frames, or failing that from the start.
+
+    `keys` has the number of each by its time stamp. MTS and MPG have no index, so a seek there
+    can land between key frames, or just past the one that it aims at.
+    """
+    for stamp in list(keys)[:-4:-1]:
+        if not keys[stamp]:
+            break
         with open_container(path) as container:
             stream = _video_stream(container)
             container.seek(stamp, stream=stream)
             frames = container.decode(stream)
-            first = next(frames, None)
-            if first is not None and first.key_frame and keys.get(first.pts, wanted + 1) <= wanted:
+            first = next((frame for frame in frames if frame.key_frame), None)
+            if first is not None and first.pts in keys:
                 yield keys[first.pts], first
                 yield from enumerate(frames, keys[first.pts] + 1)
                 return

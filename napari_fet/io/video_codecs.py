@@ -1,9 +1,8 @@
 """MP4 and GIF files that ordinary players open."""
 
-import io
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -14,9 +13,8 @@ import cv2
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
-from PIL import ImageCms
 
-from napari_fet import pixels
+from napari_fet import colour, pixels
 from napari_fet.io.files import StrPath
 from napari_fet.io.video import open_container
 from napari_fet.pixels import Image
@@ -169,25 +167,12 @@ def _mux(output: Any, packets: Iterable[Any], ticks: NDArray[Any], shortest: int
 
 def _for_screens(frames: Iterable[Image], profile: bytes | None) -> Iterator[Image]:
     """8-bit sRGB, with white behind anything transparent."""
-    to_srgb, white = _to_srgb(profile), None
+    white = None
     for image in frames:
         white = white or pixels.white_level(image)
-        rgb = np.ascontiguousarray(pixels.to_rgb(pixels.to_uint8(image, white)))
-        if to_srgb:
-            rgb = np.asarray(to_srgb.apply(PIL.Image.fromarray(rgb)))
+        srgb = colour.convert(pixels.to_uint8(image, white), profile)
+        rgb = np.ascontiguousarray(pixels.to_rgb(srgb))
         if pixels.has_alpha(image):
             clear = 1 - pixels.to_unit(image[..., -1:], white).clip(0, 1)
             rgb = pixels.add(rgb, (255 - rgb) * clear)
         yield rgb
-
-
-def _to_srgb(profile: bytes | None) -> ImageCms.ImageCmsTransform | None:
-    """The conversion from an RGB profile, unless it would change nothing."""
-    if profile:
-        with suppress(ImageCms.PyCMSError):  # a grey profile, or a damaged one
-            srgb = ImageCms.createProfile("sRGB")
-            transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, "RGB", "RGB")
-            probe = np.array([[[200, 120, 90], [60, 160, 80], [70, 70, 70]]], np.uint8)
-            converted = np.asarray(transform.apply(PIL.Image.fromarray(probe)))
-            return transform if cv2.absdiff(probe, converted).max() > 1 else None
-    return None

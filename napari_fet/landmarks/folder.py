@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from napari_fet.errors import InputError
 from napari_fet.io.files import StrPath
-from napari_fet.io.pictures import pictures_in
+from napari_fet.io.folders import pictures_to_use
 from napari_fet.landmarks import suspects
 from napari_fet.landmarks.corrections import saved_records
 from napari_fet.landmarks.reading import FoundFaces, find_faces, read_faces
@@ -44,7 +44,7 @@ def pictures_of(paths: Iterable[StrPath]) -> list[Path]:
     """Each path once, with a folder standing for its pictures, or else its subfolders'."""
     pictures: list[Path] = []
     for path in map(Path, paths):
-        found = (pictures_in(path) or pictures_in(path, True)) if path.is_dir() else [path]
+        found = (pictures_to_use(path) or pictures_to_use(path, True)) if path.is_dir() else [path]
         if not found:
             raise InputError(f"{path}: there are no pictures in this folder. Choose another.")
         pictures += found

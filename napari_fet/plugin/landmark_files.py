@@ -21,7 +21,7 @@ LayerData = tuple[Any, dict[str, Any], str]
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:
-    """Tables, text and XML of other kinds are left to other readers."""
+    """Text and XML of other kinds are left to other readers."""
     if not isinstance(path, str):
         return None
     if Path(path).suffix.lower() == ".tem":

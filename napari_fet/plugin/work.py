@@ -1,12 +1,14 @@
 """Work off the main thread, so that the window never freezes."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import Any
 
+from napari.utils.notifications import show_warning
 from qtpy.QtCore import Qt, QTimer, Signal
 from qtpy.QtWidgets import QApplication, QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 
@@ -21,6 +23,18 @@ _PATIENCE = 0.06  # seconds; a redraw this quick shares the mouse move's repaint
 
 class Cancelled(BaseException):
     """Unwinds a job. It is no `Exception`, so that nothing on the way takes it for a fault."""
+
+
+class _FileWarnings(logging.Handler):
+    """Keeps what a job logs about files, such as those left out, as napari shows no log."""
+
+    of_job: ContextVar[list[str]] = ContextVar("warnings")
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.of_job.get([]).append(record.getMessage())
+
+
+logging.getLogger("napari_fet.io").addHandler(_FileWarnings(logging.WARNING))
 
 
 def plain_label(text: str = "") -> QLabel:
@@ -80,6 +94,7 @@ class Activity(QWidget):
         """Run a long job with progress, cancelling any earlier one, and pass on its result."""
         self.cancel()
         cancelled = self._cancelled = threading.Event()
+        warnings: list[str] = []
 
         def report(done: int, total: int) -> None:
             if cancelled.is_set():
@@ -91,6 +106,8 @@ class Activity(QWidget):
                 self._cancelled = None
                 self._show_progress(False)
                 self.say("")
+                if warnings:
+                    show_warning("\n".join(dict.fromkeys(warnings)))
                 self._deliver(future, then)
 
         self.say(label)
@@ -98,6 +115,7 @@ class Activity(QWidget):
         self._show_progress(True)
         context = copy_context()
         context.run(downloads.reporting.set, report)
+        context.run(_FileWarnings.of_job.set, warnings)
         future = self._pool.submit(context.run, job, report)
         future.add_done_callback(lambda _: self._post(finish))
 

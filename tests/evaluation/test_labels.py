@@ -45,10 +45,11 @@ def test_a_folder_for_each_label(tmp_path):
     assert listed(tmp_path) == [("2.png", "happy", "", ""), ("1.png", "sad", "", "test")]
 
 
-def test_a_pattern(tmp_path):
+def test_a_pattern(tmp_path, caplog):
     make(tmp_path, "KA.AN1.39.tiff", "smiling_front/001_08.jpg")
     assert listed(tmp_path, "{person}.{label}?.*.tiff") == [("KA.AN1.39.tiff", "an", "KA", "")]
     assert listed(tmp_path, "{label}_*/{person}_*") == [("001_08.jpg", "smiling", "001", "")]
+    assert "do not match '{label}_*/{person}_*': 1, such as KA.AN1.39.tiff" in caplog.text
     with pytest.raises(fet.FetError, match="may have"):
         read_labels(tmp_path, "{mood}")
 

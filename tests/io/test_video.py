@@ -10,6 +10,7 @@ import napari_fet as fet
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.video import open_clip
 from napari_fet.io.video_export import write_frames
+from tests import london
 from tests.clips import difference, numbered, pitch_and_seconds, write_clip
 
 FRAMES = numbered(36)
@@ -27,6 +28,9 @@ def number_of(frame):
         ("a.webm", None),
         ("a.avi", None),
         ("b.avi", "libx264"),
+        ("a.MTS", None),
+        ("a.mpg", None),
+        ("a.wmv", None),
     ],
 )
 def test_every_container_gives_the_same_frames_in_any_order(tmp_path, name, codec):
@@ -35,6 +39,31 @@ def test_every_container_gives_the_same_frames_in_any_order(tmp_path, name, code
     order = np.random.default_rng(0).permutation(36).tolist()
     assert [number_of(clip.frame(index)) for index in order] == order
     np.testing.assert_allclose(np.diff(clip.times), 0.04, atol=1e-3)
+
+
+@london.needs_shared
+@pytest.mark.parametrize("name", ["hdr-hlg.mov", "hdr-pq.mov"])
+def test_high_dynamic_range_gets_the_colours_of_an_ordinary_clip(name):
+    clip, ordinary = (open_clip(london.DATA / "faults" / n) for n in (name, "hdr-ordinary.mp4"))
+    for index in (20, 0, 0, 29):
+        assert difference(clip.frame(index), ordinary.frame(index)) < 7
+
+
+def test_a_picture_is_no_clip(tmp_path):
+    fet.write_picture(tmp_path / "a.tif", FRAMES[0])
+    with pytest.raises(fet.FetError, match=r"a\.tif: this is a picture"):
+        open_clip(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.gif", "a.tif", "folder/notes.txt"])
+def test_what_appears_while_frames_are_written_is_kept(tmp_path, name):
+    def appear(_done, _total):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("theirs")
+
+    with pytest.raises(fet.FetError, match=r"exists already|other than frames"):
+        write_frames(tmp_path / name.split("/")[0], FRAMES[:2], progress=appear)
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["theirs"]
 
 
 def test_a_gif_keeps_its_delays(tmp_path):
@@ -118,6 +147,8 @@ def test_a_variable_rate_survives_reading_and_writing(tmp_path, name):
         ("a.avi", "pcm_s16le", 8000),
         ("b.avi", "mp3", 44_100),
         ("c.avi", "mp3", 11_025),
+        ("a.mts", "ac3", 48_000),
+        ("a.mpg", "mp2", 48_000),
     ],
 )
 def test_sound_is_kept(tmp_path, name, codec, hertz):
