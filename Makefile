@@ -1,5 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
+# The extra that brings Qt: qt for PyQt6, or pyside for PySide6.
+QT ?= qt
 BIN := $(VENV)/bin
 # Viewer tests get a virtual screen on Linux, so that no window takes the user's mouse.
 SCREEN = $$(command -v xvfb-run >/dev/null && echo xvfb-run -a)
@@ -12,7 +14,7 @@ demo: $(VENV)/.demo
 
 test: lint
 	@scripts/system-packages test
-	$(SCREEN) $(BIN)/pytest
+	$(SCREEN) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -38,9 +40,9 @@ $(BIN)/python:
 
 # An editable install holds a copy of napari.yaml, so a change to it installs again.
 $(VENV)/.demo: pyproject.toml napari.yaml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[qt]'
+	$(BIN)/python -m pip install --quiet --editable '.[$(QT)]'
 	touch $@
 
 $(VENV)/.dev: pyproject.toml napari.yaml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,$(QT)]'
 	touch $@ $(VENV)/.demo

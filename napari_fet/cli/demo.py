@@ -9,7 +9,7 @@ import click
 
 from napari_fet.cli.options import output_option, overwrite_option
 
-_QT_BINDINGS = ("PyQt6", "PySide6", "PyQt5")
+_QT_BINDINGS = ("PyQt6", "PySide6")
 
 
 @click.command()
@@ -20,13 +20,21 @@ def demo(output: Path | None, overwrite: bool) -> None:
     has_display = sys.platform != "linux" or bool(
         {"DISPLAY", "WAYLAND_DISPLAY"} & {k for k, v in os.environ.items() if v}
     )
-    if output is None and has_display and any(map(find_spec, _QT_BINDINGS)):
+    bindings = [name.lower() for name in _QT_BINDINGS if find_spec(name)]
+    if output is None and has_display and bindings:
+        if os.environ.get("QT_API", "").lower() not in bindings:
+            os.environ["QT_API"] = bindings[0]  # or a PyQt5 beside it would be taken
         from napari_fet.plugin.demo import run_demo
 
         run_demo()
         return
     if output is None:
-        click.echo("There is no display, or no Qt, so the demo goes into a folder.", err=True)
+        cause = (
+            "napari needs PyQt6 or PySide6, and neither is installed"
+            if has_display
+            else "There is no display"
+        )
+        click.echo(f"{cause}, so the demo goes into a folder.", err=True)
         names = (
             Path("demo-output" + f"-{number}" * (number > 1)) for number in range(1, sys.maxsize)
         )
