@@ -40,7 +40,12 @@ def level_alone(faces, level):
 def figures():
     faces = tuple(map(sample_face, ("neutral", "smiling", "target_2")))
     result = fet.transfer(*faces)
-    methods = [each.panel for each in compare_methods(faces, TransferSettings())]
+    methods = [
+        each.panel
+        for each in compare_methods(
+            fet.extract_expression(*faces[:2]), faces[2], TransferSettings()
+        )
+    ]
     levels = [level_alone((*faces[:2], sample_face("target_4")), level) for level in range(1, 6)]
 
     def spectrum(page):

@@ -14,6 +14,9 @@ from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks import editing, samples
 from napari_fet.landmarks.reading import read_faces
 from napari_fet.landmarks.session import Session
+from napari_fet.static import motion
+from napari_fet.static.motion import eyes
+from napari_fet.static.motion.pose import Shape
 
 POINTS = (scheme.template() * 300 + [200.125, 150.5]).round(3)
 RECORD = FaceRecord.of(POINTS, DETECTED)
@@ -53,6 +56,13 @@ def sample(name, width=640):
 
 def three(width=640):
     return [sample(name, width) for name in ("neutral", "smiling", "target_1")]
+
+
+def retarget(neutral, expression, target, depths=(None, None, None)):
+    """The target's displacement, from three sets of landmarks alone."""
+    pair = zip((neutral, expression), depths, strict=False)
+    source = (Shape(points, eyes.middles(points), depth) for points, depth in pair)
+    return motion.retarget([(1, motion.Motion.between(*source))], target, depths[2])
 
 
 def scaled(face, factor):

@@ -25,8 +25,9 @@ from napari_fet.io.pictures import encode_picture, read_picture
 from napari_fet.landmarks.reading import FoundFaces, fitted_to, new_faces
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.suspects import FLAGGED, face_suspicion, suspicion
+from napari_fet.static.applying import Transfer
 from napari_fet.static.diagnostics import diagnose
-from napari_fet.static.transfer import Transfer, transfer_with
+from napari_fet.static.expression import expression_between
 
 CACHE_BYTES = 700 * 10**6
 _LIBRARIES = (
@@ -138,7 +139,7 @@ def _made(row: Row, found: dict[str, Found], steps: Steps, suffix: str) -> Made:
     if steps.animation:
         content, transfer = _film(keyframes, target, row, steps, suffix)
     elif keyframes:
-        transfer = transfer_with(keyframes[0], keyframes[1], target, row.settings)
+        transfer = expression_between(*keyframes).apply_with(target, row.settings)
     result = transfer.face if transfer else target
     if steps.stimuli:
         result = make_stimulus(result, steps.stimuli, steady).face
@@ -193,7 +194,9 @@ def _film(
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"film{suffix}")
         write_frames(path, frames, times=film.playback.times, profile=profile)
-        return path.read_bytes(), transfer_with(keyframes[0], keyframes[-1], target, row.settings)
+        return path.read_bytes(), expression_between(keyframes[0], keyframes[-1]).apply_with(
+            target, row.settings
+        )
 
 
 def _facts(row: Row, found: dict[str, Found], transfer: Transfer | None, notes: list[str]) -> str:

@@ -13,6 +13,7 @@ from napari_fet.static.settings import TransferSettings
 
 if TYPE_CHECKING:
     from napari_fet.face import Face
+    from napari_fet.static.expression import Expression
 
 _INPUTS = ("neutral", "expression", "target")
 
@@ -29,8 +30,9 @@ def _three_pictures(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def _read_faces(flags: dict[str, Any]) -> tuple["Face", "Face", "Face"]:
+def _read_inputs(flags: dict[str, Any]) -> tuple["Expression", "Face"]:
     from napari_fet.landmarks.reading import read_face
+    from napari_fet.static.expression import expression_between
 
     detection = DetectionSettings.picked_from(flags).as_mapping()
     numbers = flags["source_face"], flags["source_face"], flags["target_face"]
@@ -38,7 +40,7 @@ def _read_faces(flags: dict[str, Any]) -> tuple["Face", "Face", "Face"]:
         read_face(flags[name], number, **detection)
         for name, number in zip(_INPUTS, numbers, strict=True)
     )
-    return neutral, expression, target
+    return expression_between(neutral, expression), target
 
 
 @click.command()
@@ -65,7 +67,6 @@ def transfer(
     from napari_fet.io.pictures import check_picture_name, read_picture
     from napari_fet.static.diagnostics import diagnose
     from napari_fet.static.regions import painted_in
-    from napari_fet.static.transfer import transfer_with
     from napari_fet.views import export
 
     settings, inputs = TransferSettings.picked_from(flags), [*map(flags.get, _INPUTS), limit]
@@ -77,7 +78,8 @@ def transfer(
     if stages:
         export.check_stages_folder(stages, overwrite)
     painted = painted_in(read_picture(limit).image) if limit else None
-    result = transfer_with(*_read_faces(flags), settings, painted)
+    expression, target = _read_inputs(flags)
+    result = expression.apply_with(target, settings, painted)
     result.save(output, overwrite)
     for finding in diagnose(result):
         click.echo(finding.sentence, err=True)
@@ -102,7 +104,7 @@ def evaluate_transfer(output: Path | None, recognizer: str, overwrite: bool, **f
     if output:
         check_figure_name(check_output(output, overwrite, map(flags.get, _INPUTS)))
     settings = TransferSettings.picked_from(flags)
-    compared = compare_methods(_read_faces(flags), settings, recognizer=recognizer)
+    compared = compare_methods(*_read_inputs(flags), settings, recognizer=recognizer)
     click.echo(score_table(compared))
     if output:
         rows = [("", [each.panel for each in compared])]

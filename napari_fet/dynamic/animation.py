@@ -8,17 +8,22 @@ from numpy.typing import ArrayLike
 
 from napari_fet.dynamic.keyframes import Keyframes, align_keyframes, by_source
 from napari_fet.dynamic.model import ExpressionModel, fit_model
-from napari_fet.dynamic.sequence import Drive, Frames, Playback, check_target
+from napari_fet.dynamic.sequence import Frames, Playback
+from napari_fet.dynamic.series import ExpressionSeries, as_expressions
 from napari_fet.dynamic.settings import AnimationSettings
 from napari_fet.dynamic.timing import Moments, schedule
+from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import face_width
-from napari_fet.scheme import Points
 from napari_fet.settings import refuse_unknown
-from napari_fet.static.detail import working_width
+from napari_fet.static.applying import check_face
+from napari_fet.static.detail.grid import working_width
+from napari_fet.static.expression import Expression
+from napari_fet.static.gesture import Gesture, Neutral, Photographs
+from napari_fet.static.motion import Motion
 from napari_fet.static.settings import TransferSettings
 
-KeyframeFaces = Sequence[Face] | Sequence[Sequence[Face]]
+KeyframeFaces = Sequence[Face | Expression] | Sequence[Sequence[Face]]
 
 
 class Animation(Frames):
@@ -46,20 +51,23 @@ class Animation(Frames):
     ) -> None:
         super().__init__(target, settings, playback, limit)
         self.model, self.moments, self.neutral = model, moments, neutral
-        self._neutral_texture = model.texture(model.times[neutral])
-        self._neutral_shape = model.shape(model.times[neutral])
+        rest, cells = model.times[neutral], working_width(face_width(target.landmarks))
+        self._rest, self._resting_shape = Neutral(model.texture(rest), cells), model.features(rest)
 
-    def drive(self, index: int) -> Drive:
-        texture, mouth = (
-            self.model.texture(self.moments[index]),
-            self.model.mouth(self.moments[index]),
-        )
-        return Drive(self._neutral_texture, texture, *self.source_shapes(index), mouth)
+    @property
+    def keyframe_times(self) -> Moments:
+        return self.model.times
 
-    def source_shapes(self, index: int) -> tuple[Points, Points]:
-        return self._neutral_shape, self.model.shape(self.moments[index])
+    def expression(self, index: int) -> Expression:
+        moment, ((_, motion),) = self.moments[index], self.motions(index)
+        pictures = Photographs(self._rest, self.model.texture(moment), self.model.mouth(moment))
+        return Expression.of(Gesture(motion, pictures))
+
+    def motions(self, index: int) -> list[tuple[float, Motion]]:
+        return [(1, Motion.between(self._resting_shape, self.model.features(self.moments[index])))]
 
     def source(self, index: int) -> Face:
+        """The source as it looks in a frame."""
         return self.model.face(self.moments[index])
 
 
@@ -72,14 +80,15 @@ def animate(
     times: ArrayLike | None = None,
     limit: ArrayLike | None = None,
     **settings: Any,
-) -> Animation:
+) -> Animation | ExpressionSeries:
     """Take `target` through the expression that a few pictures of a source show.
 
     Parameters
     ----------
     keyframes
         Two or more Faces in the expression's order, the neutral one first; or one such list
-        for each of several sources.
+        for each of several sources. A keyframe may also be an `Expression`. If the first one is,
+        the target's own face comes before it.
     target
         A Face with no expression.
     frames
@@ -92,11 +101,26 @@ def animate(
     limit
         An array of the target's rows and columns. Pixels where it is 0 do not change.
     **settings
-        Any other field of `AnimationSettings` or `TransferSettings`.
+        Any setting of `Expression.apply`, and those below.
+
+    Other Parameters
+    ----------------
+    rate : float
+        Frames a second; 30 by default.
+    easing : {"both", "start", "end", "none"}
+        Where the motion is slow.
+    hold_start, hold_middle, hold_end : float
+        Seconds to rest on the first keyframe, on each between the ends, and on the last.
+    loop : bool
+        Go there and back.
+    rank, centres, kernel_width
+        K-TensorFace: the manifold's dimensions (0 keeps all), the kernels from one keyframe to
+        the next, and their width in distances between keyframes.
 
     Returns
     -------
-    A lazy sequence of pictures, with `landmarks`, `transfer(i)` and `save(path)`.
+    A lazy sequence of pictures, with `landmarks`, `expression(i)`, `transfer(i)` and
+    `save(path)`.
 
     References
     ----------
@@ -123,9 +147,15 @@ def animate_with(
     identity: int | ArrayLike | None = None,
     times: ArrayLike | None = None,
     limit: ArrayLike | None = None,
-) -> Animation:
+) -> Animation | ExpressionSeries:
     """`animate` with ready settings."""
-    aligned = aligned_for(keyframes, target, transfer)
+    check_face(target, "target")
+    given: list[Any] = list(keyframes) if np.iterable(keyframes) else [keyframes]
+    if expressions := as_expressions(given):
+        if identity is not None:
+            raise SettingError("identity chooses among sources' pictures. Mix expressions instead.")
+        return ExpressionSeries(expressions, target, settings, transfer, times, limit)
+    aligned = aligned_for(given, target, transfer)
     model = fit_model(aligned, settings, identity, times)
     moments = schedule(model.times, settings)
     inputs = tuple(face.path for faces in aligned.faces for face in faces)
@@ -136,7 +166,6 @@ def animate_with(
 def aligned_for(keyframes: KeyframeFaces, target: Face, transfer: TransferSettings) -> Keyframes:
     """The keyframes on their mean shape, with no more pixels than this transfer will look at."""
     sources = by_source(keyframes)
-    check_target(target)
     width = face_width(target.landmarks)
     skin = working_width(width) if transfer.method in ("detail", "warp") else max(width, 64)
     return align_keyframes(sources, skin, width if transfer.method == "detail" else 0)

@@ -17,7 +17,9 @@ from napari_fet.geometry.warp import Triangles
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
-from napari_fet.static.mouth import opening
+from napari_fet.static.irises import shape_of
+from napari_fet.static.motion.lips import opening
+from napari_fet.static.motion.pose import Shape
 
 _LIPS = scheme.GROUPS["lips"]
 _MARGIN = 0.06  # face widths round the outline
@@ -47,6 +49,8 @@ class Keyframes:
         For each source, its keyframes as they were given.
     shapes
         (N, K, 68, 2) landmarks with every head upright and in the same place.
+    irises, depths
+        (N, K, 2, 2) and (N, K, 68), which go with `shapes`. Depths may be unknown.
     skin
         The whole faces on the mean shape.
     mouths
@@ -55,6 +59,8 @@ class Keyframes:
 
     faces: list[list[Face]] = field(repr=False)
     shapes: Points = field(repr=False)
+    irises: Points = field(repr=False)
+    depths: Points | None = field(repr=False)
     skin: Textures
     mouths: Textures | None
 
@@ -89,7 +95,13 @@ def split_evenly(keyframes: Sequence[Any], sources: int) -> list[list[Any]]:
 
 def align_keyframes(sources: list[list[Face]], skin_width: float, mouth_width: float) -> Keyframes:
     """Warp the keyframes to their mean shape, at no more than those face widths in pixels."""
-    shapes = np.stack([_upright([face.landmarks for face in faces]) for faces in sources], axis=1)
+    upright = list(zip(*map(_upright, sources), strict=True))
+    shapes, irises = (
+        np.array([[getattr(shape, name) for shape in row] for row in upright])
+        for name in ("landmarks", "irises")
+    )
+    has_depth = all(face.depth is not None for faces in sources for face in faces)
+    depths = np.array([[shape.depth for shape in row] for row in upright]) if has_depth else None
     mean = _mean_with_open_lips(shapes)
     available = max(face_width(face.landmarks) for faces in sources for face in faces)
     skin_width, mouth_width = min(skin_width, available), min(mouth_width, available)
@@ -97,12 +109,15 @@ def align_keyframes(sources: list[list[Face]], skin_width: float, mouth_width: f
     mouths = None
     if mouth_width > 1.1 * skin_width and opening(mean) > 0.02:
         mouths = _textures(sources, mean, mean[_LIPS], mouth_width)
-    return Keyframes(sources, shapes, skin, mouths)
+    return Keyframes(sources, shapes, irises, depths, skin, mouths)
 
 
-def _upright(shapes: list[Points]) -> Points:
-    neutral = head_frame(shapes[0]).inverse(shapes[0])
-    return np.array([fit_similarity(shape, neutral, scheme.RIGID)(shape) for shape in shapes])
+def _upright(faces: list[Face]) -> list[Shape]:
+    neutral = head_frame(faces[0].landmarks).inverse(faces[0].landmarks)
+    return [
+        shape_of(face).placed(fit_similarity(face.landmarks, neutral, scheme.RIGID))
+        for face in faces
+    ]
 
 
 def _mean_with_open_lips(shapes: Points) -> Points:
@@ -110,7 +125,7 @@ def _mean_with_open_lips(shapes: Points) -> Points:
     every = shapes.reshape(-1, scheme.COUNT, 2)
     mean, widest = every.mean(axis=0), max(every, key=opening)
     if opening(widest) > 0.04:
-        lower_face = np.r_[3:14, _LIPS]
+        lower_face = np.r_[scheme.JAW[3:-3], _LIPS]
         mean[lower_face] = widest[lower_face] + (mean - widest)[scheme.NOSE_BASE].mean(axis=0)
     return mean
 

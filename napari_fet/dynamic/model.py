@@ -19,7 +19,8 @@ from napari_fet.geometry.alignment import Similarity, fit_similarity
 from napari_fet.geometry.averaging import shape_free
 from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
-from napari_fet.static.mouth import opening
+from napari_fet.static.motion.lips import opening
+from napari_fet.static.motion.pose import Shape
 
 # SciPy is imported where it is used, so that the widget opens at once.
 if TYPE_CHECKING:
@@ -40,12 +41,16 @@ class ExpressionModel:
         How much each source counts; they sum to 1.
     trajectory
         The spline through the shapes (Wei et al., figure 5). It never overshoots a keyframe.
+    iris_path, depth_path
+        The same through their irises, and through their depths where those are known.
     """
 
     keyframes: Keyframes
     times: Moments
     shares: Matrix
     trajectory: "PchipInterpolator"
+    iris_path: "PchipInterpolator"
+    depth_path: "PchipInterpolator | None"
     tensorface: TensorFace
 
     @cached_property
@@ -56,6 +61,13 @@ class ExpressionModel:
     def shape(self, moment: float) -> Points:
         """The landmarks at a moment, where they would lie on a `texture`."""
         return self._to_texture(self.trajectory(moment))
+
+    def features(self, moment: float) -> Shape:
+        """The same with the irises and the depth."""
+        depth = self.depth_path and self.depth_path(moment)
+        return Shape(self.trajectory(moment), self.iris_path(moment), depth).placed(
+            self._to_texture
+        )
 
     def texture(self, moment: float) -> Face:
         """The source at a moment, on the mean shape."""
@@ -124,10 +136,22 @@ def fit_model(
     from scipy.interpolate import PchipInterpolator
 
     count, sources = keyframes.shapes.shape[:2]
-    shares, moments = _shares(identity, sources), _moments(times, count)
-    trajectory = PchipInterpolator(moments, np.tensordot(shares, keyframes.shapes, (0, 1)))
+    shares, moments = _shares(identity, sources), keyframe_moments(times, count)
+
+    def spline(values: Points) -> PchipInterpolator:
+        return PchipInterpolator(moments, np.tensordot(shares, values, (0, 1)))
+
+    depth_path = None if keyframes.depths is None else spline(keyframes.depths)
     tensorface = fit_tensorface(keyframes.skin.images, moments, settings)
-    return ExpressionModel(keyframes, moments, shares, trajectory, tensorface)
+    return ExpressionModel(
+        keyframes,
+        moments,
+        shares,
+        spline(keyframes.shapes),
+        spline(keyframes.irises),
+        depth_path,
+        tensorface,
+    )
 
 
 def _numbers(values: ArrayLike, count: int) -> Matrix | None:
@@ -149,7 +173,7 @@ def _shares(identity: int | ArrayLike | None, sources: int) -> Matrix:
     return weights / weights.sum()
 
 
-def _moments(times: ArrayLike | None, count: int) -> Moments:
+def keyframe_moments(times: ArrayLike | None, count: int) -> Moments:
     moments = _numbers(np.arange(count) if times is None else times, count)
     if moments is None or (np.diff(moments) <= 0).any():
         raise SettingError(f"times must be {count} rising numbers, one a keyframe, not {times!r}.")

@@ -16,17 +16,23 @@ from napari_fet.dynamic.choosing import neutral_frame, paced, pick_keyframes
 from napari_fet.dynamic.head import head_motion, with_head_moved
 from napari_fet.dynamic.model import fit_model
 from napari_fet.dynamic.performance import Performance, read_performance
-from napari_fet.dynamic.sequence import Drive, Frames, Playback, check_target
+from napari_fet.dynamic.sequence import Frames, Playback
 from napari_fet.dynamic.settings import MAX_KEYFRAMES, ModelSettings, ReenactSettings
 from napari_fet.errors import SettingError, naming
 from napari_fet.face import Face
-from napari_fet.geometry.alignment import Similarity
+from napari_fet.geometry.alignment import Similarity, face_width
 from napari_fet.io.files import StrPath
 from napari_fet.io.video import Progress
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.settings import Settings, refuse_unknown
+from napari_fet.static.applying import check_face
+from napari_fet.static.detail.grid import working_width
+from napari_fet.static.expression import Expression
+from napari_fet.static.gesture import Gesture, Neutral, Photographs
+from napari_fet.static.motion import Motion, eyes
+from napari_fet.static.motion.pose import Shape
 from napari_fet.static.settings import TransferSettings
 
 SETTINGS: tuple[type[Settings], ...] = (
@@ -64,7 +70,9 @@ class Reenactment(Frames):
         super().__init__(target, settings, Playback(clip.times, clip.sound, clip.files), limit)
         self.performance, self.neutral, self.head_movement = performance, neutral, head_movement
         self.keyframes, self.animation = list(keyframes), None
-        self._track, self._neutral_face = performance.track, performance.face(neutral)
+        self._track, resting = performance.track, performance.face(neutral)
+        width = min(face_width(resting.landmarks), face_width(target.landmarks))
+        self._rest = Neutral(resting, working_width(width))
         if self.keyframes:
             faces = aligned_for(list(map(performance.face, keyframes)), target, settings)
             fitted = fit_model(faces, model or ModelSettings())
@@ -91,17 +99,21 @@ class Reenactment(Frames):
         picked = f" The keyframes are {', '.join(map(str, self.keyframes))}."
         return f"Frame {self.neutral} is the neutral one.{picked if self.keyframes else ''}"
 
-    def drive(self, index: int) -> Drive:
+    def expression(self, index: int) -> Expression:
         if self.animation:
-            return self.animation.drive(index)
-        seen = self._track.nearest_found(index)
-        shape = None if seen == index else self.source_shapes(index)[1]
-        return Drive(self._neutral_face, self.performance.face(seen), expression_shape=shape)
+            return self.animation.expression(index)
+        # Across a gap the shape passes evenly, with the nearest seen frame's skin.
+        ((_, motion),), seen = self.motions(index), self._track.nearest_found(index)
+        return Expression.of(Gesture(motion, Photographs(self._rest, self.performance.face(seen))))
 
-    def source_shapes(self, index: int) -> tuple[Points, Points]:
+    def motions(self, index: int) -> list[tuple[float, Motion]]:
         if self.animation:
-            return self.animation.source_shapes(index)
-        return self._neutral_face.landmarks, self._track.landmarks[index].astype(np.float64)
+            return self.animation.motions(index)
+        return [(1, Motion.between(self._shape(self.neutral), self._shape(index)))]
+
+    def _shape(self, index: int) -> Shape:
+        landmarks = self._track.landmarks[index].astype(np.float64)
+        return Shape(landmarks, eyes.middles(landmarks))
 
     def source(self, index: int) -> Face:
         return self.animation.source(index) if self.animation else self.performance.face(index)
@@ -150,11 +162,28 @@ def reenact(
     progress
         Called with (done, total) while the clip is read and tracked.
     **settings
-        Any field of `ReenactSettings`, `ModelSettings`, `TransferSettings` or `DetectionSettings`.
+        Any setting of `Expression.apply` or `detect_faces`, K-TensorFace's as in `animate`, and
+        those below.
+
+    Other Parameters
+    ----------------
+    person : int
+        Whom to follow: 1 is the largest face of the first frame that has any.
+    likeness : float
+        How alike a face must look to count as that person after a gap; 0 takes any face.
+    neutral_frame : int
+        The frame, counted from 0, that shows no expression. -1, the default, finds it.
+    head_movement : float
+        From 0 to 1: how much of the head's shift, tilt and approach the target repeats.
+    carry : float
+        Seconds over which a corrected landmark fades, before and after its frame.
+    folder_rate : float
+        Frames a second of a folder or stack of frames.
 
     Returns
     -------
-    A lazy sequence of pictures, with `landmarks`, `gaps`, `transfer(i)` and `save(path)`.
+    A lazy sequence of pictures, with `landmarks`, `gaps`, `expression(i)`, `transfer(i)` and
+    `save(path)`.
 
     Examples
     --------
@@ -163,7 +192,7 @@ def reenact(
     refuse_unknown(settings, [name for kind in SETTINGS for name in kind.declarations()], "setting")
     for kind in SETTINGS:
         kind.picked_from(settings)  # a wrong value is refused before the wait
-    check_target(target)
+    check_face(target, "target")
     chosen, detection = (
         ReenactSettings.picked_from(settings),
         DetectionSettings.picked_from(settings),

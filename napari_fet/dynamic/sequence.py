@@ -1,4 +1,4 @@
-"""What every animation is: a static transfer for each frame, made on demand."""
+"""What every animation is: an expression for each frame, applied on demand."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -13,15 +13,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_fet import scheme
 from napari_fet.dynamic.lazy import WORKERS, LazyStack, ReadAhead
-from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import face_width
 from napari_fet.io.files import StrPath
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import align
+from napari_fet.static.applying import Transfer
+from napari_fet.static.expression import Expression
+from napari_fet.static.gesture import Gesture
+from napari_fet.static.motion import Motion
 from napari_fet.static.settings import TransferSettings
-from napari_fet.static.transfer import Transfer, transfer_with
 
 if TYPE_CHECKING:
     from napari_fet.io.video import Progress
@@ -37,17 +39,6 @@ class Playback:
     times: NDArray[np.float64]
     sound: Path | None = None
     inputs: tuple[Path | None, ...] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class Drive:
-    """The source in one frame. A shape is given where the picture's own landmarks are not it."""
-
-    neutral: Face
-    expression: Face
-    neutral_shape: Points | None = None
-    expression_shape: Points | None = None
-    teeth: Face | None = None
 
 
 class Frames(LazyStack, ABC):
@@ -74,16 +65,12 @@ class Frames(LazyStack, ABC):
         return other
 
     @abstractmethod
-    def drive(self, index: int) -> Drive:
-        """The source's pictures for a frame."""
+    def expression(self, index: int) -> Expression:
+        """What the source does in a frame."""
 
     @abstractmethod
-    def source_shapes(self, index: int) -> tuple[Points, Points]:
-        """The source's neutral shape and its shape in a frame, without making a picture."""
-
-    @abstractmethod
-    def source(self, index: int) -> Face:
-        """The source as it looks in a frame."""
+    def motions(self, index: int) -> list[tuple[float, Motion]]:
+        """The weighted motions of that expression, without making a picture."""
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -105,17 +92,7 @@ class Frames(LazyStack, ABC):
         return self._transfers.get(self.counted(index), self._transfer)
 
     def _transfer(self, index: int) -> Transfer:
-        drive = self.drive(index)
-        return transfer_with(
-            drive.neutral,
-            drive.expression,
-            self.target,
-            self.settings,
-            self.limit,
-            expression_shape=drive.expression_shape,
-            neutral_shape=drive.neutral_shape,
-            teeth=drive.teeth,
-        )
+        return self.expression(index).apply_with(self.target, self.settings, self.limit)
 
     def frame(self, index: int) -> Image:
         return self.transfer(index).image
@@ -126,9 +103,10 @@ class Frames(LazyStack, ABC):
 
     def landmarks_of(self, frames: Iterable[int]) -> Points:
         """The result's landmarks in those frames, without making their pictures."""
-        face, found = self.target, []
+        found = []
         for index in frames:
-            aligned = align(face, face, face, self.settings, self.limit, self.source_shapes(index))
+            gestures = [(weight, Gesture(motion)) for weight, motion in self.motions(index)]
+            aligned = align(gestures, self.target, self.settings, self.limit)
             found.append(self.placed(index, aligned.points[: scheme.COUNT]))
         return np.array(found)
 
@@ -156,8 +134,3 @@ class Frames(LazyStack, ABC):
             inputs=(*self.playback.inputs, self.target.path),
             progress=progress,
         )
-
-
-def check_target(target: Face) -> None:
-    if not isinstance(target, Face):
-        raise InputError("the target must be a Face. Make it with read_face or detect_faces.")

@@ -15,8 +15,7 @@ from napari_fet.geometry.warp import shrink
 from napari_fet.geometry.window import Window
 from napari_fet.io.files import check_input
 from napari_fet.pixels import Image, Plane
-from napari_fet.static.skin import skin_mask
-from napari_fet.static.transfer import Transfer
+from napari_fet.static.applying import Transfer
 
 TONE, DETAIL, LEAK = "tone change", "detail carried", "identity leak"
 _CELLS = 96  # across the face
@@ -31,27 +30,39 @@ def score_transfer(transfer: Transfer, recognizer: str = "") -> dict[str, float]
     """
     aligned = transfer.aligned
     window = aligned.face_window.resampled(aligned.width / _CELLS)
-    skin = skin_mask(aligned, window)
+    skin = aligned.skin(window)
     result = pixels.colour_channels(transfer.image)[aligned.window.slices]
     before, after = (_on_grid(each, transfer, window) for each in (transfer.warped_target, result))
     tones = [
         cv2.mean(cv2.cvtColor(each, cv2.COLOR_RGB2Lab), np.uint8(skin > 0.5))
         for each in (before, after)
     ]
-    neutral, expression = (
-        aligned.unit(role, window, grey=True) for role in ("neutral", "expression")
-    )
-    wanted = _shading(neutral, expression, skin)
+    wanted = _shading(*source_light(transfer, window), skin)
     arrived = _shading(pixels.to_grey(before), pixels.to_grey(after), skin)
     scores = {
         TONE: float(np.linalg.norm(np.subtract(*tones))),
         DETAIL: float((arrived * wanted).sum() / max(np.square(wanted).sum(), 1e-6)),
     }
-    if recognizer:
-        faces = aligned.faces["expression"], aligned.faces["target"], transfer.face
+    if recognizer and aligned.photographs:
+        faces = aligned.photographs.expressive, aligned.target, transfer.face
         source, start, end = (_identity(face, recognizer) for face in faces)
         scores[LEAK] = float(np.linalg.norm(start - source) - np.linalg.norm(end - source))
     return scores
+
+
+def source_light(transfer: Transfer, window: Window) -> tuple[Plane, Plane]:
+    """The source's luminance at rest and with its expression, on the result's shape.
+
+    Without photographs, that is mid-grey skin before and after the expression's creases.
+    """
+    aligned = transfer.aligned
+    if aligned.photographs:
+        return aligned.unit("neutral", window, True), aligned.unit("expression", window, True)
+    grey, change = np.full(window.shape, 0.5, np.float32), np.zeros(window.shape, np.float32)
+    for share, gesture in aligned.gestures:
+        creases = gesture.creases()
+        change += np.float32(share) * aligned.on_result(creases.change, creases.cells, window)
+    return grey, grey * np.exp(change)
 
 
 def _on_grid(patch: Image, transfer: Transfer, window: Window) -> Plane:

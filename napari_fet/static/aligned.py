@@ -1,13 +1,15 @@
-"""The three faces on one shape: the target's, moved as the source moved."""
+"""One mesh on the target, and on the result: the target's shape, moved as the source moved."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_fet import pixels, scheme
-from napari_fet.errors import InputError
+from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.alignment import (
@@ -21,48 +23,98 @@ from napari_fet.geometry.warp import Triangles, warp
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
-from napari_fet.static import motion, regions, turned
+from napari_fet.static import regions, turned
+from napari_fet.static.detail.grid import grid_of
+from napari_fet.static.detail.skin import skin_mask
+from napari_fet.static.gesture import Gesture, Photographs
+from napari_fet.static.motion import folds, pose, retarget
 from napari_fet.static.settings import TransferSettings
 
 ROLES = ("neutral", "expression", "target")
 TITLES = {"neutral": "Source neutral", "expression": "Source expression", "target": "Target"}
-_FURTHEST = 4  # face widths from the middle of the face
+_LEFT, _RIGHT = scheme.LEFT_TEMPLE, scheme.RIGHT_TEMPLE
+_LEFT_BROW, _RIGHT_BROW = scheme.LEFT_BROW_MIDDLE, scheme.RIGHT_BROW_MIDDLE
 # For each vertex but the pins, the two landmarks whose mean motion it has when a head turns.
 _LEADERS = np.array(
     [(number, number) for number in range(scheme.COUNT)]
-    + [(0, 0), (0, 0), (0, 19), (19, 24), (16, 24), (16, 16), (16, 16)]
+    + [(_LEFT, _LEFT), (_LEFT, _LEFT), (_LEFT, _LEFT_BROW), (_LEFT_BROW, _RIGHT_BROW)]
+    + [(_RIGHT, _RIGHT_BROW), (_RIGHT, _RIGHT), (_RIGHT, _RIGHT)]
     + [(number, number) for number in (*scheme.UPPER_LIDS, *mesh.THICK_BROWS)]
 )
+
+Weighted = Sequence[tuple[float, Gesture]]
 
 
 @dataclass(frozen=True, eq=False)
 class Aligned:
-    """One mesh, with its vertices on each of the three faces and on the result.
+    """One mesh, with its vertices on each face and on the result.
 
     Attributes
     ----------
-    faces, vertices
-        By role: `neutral`, `expression` and `target`; an animation may add `teeth`.
-    points
-        The result's vertices, in the target's picture.
+    gestures
+        The expression's parts, each with its share of `scale`, the largest of their weights.
+    start, points
+        The target's and the result's vertices, in the target's picture.
     window
         The pixels of the target that may change.
     limit
         The painted limit over `window`, softened, if there is one.
     """
 
-    faces: dict[str, Face]
-    vertices: dict[str, Points]
+    target: Face
+    gestures: Weighted
+    scale: float
+    start: Points
     points: Points
     triangles: Triangles
     window: Window
     limit: Plane | None
     settings: TransferSettings
 
+    @property
+    def photographs(self) -> Photographs | None:
+        """The source's pictures. A stored expression has none, and nor has a mix of several."""
+        return self.gestures[0][1].photographs if len(self.gestures) == 1 else None
+
+    @property
+    def faces(self) -> dict[str, Face | None]:
+        """By role: `neutral` and `expression`, which are None without photographs, and `target`."""
+        source = self.photographs
+        pair = (source.neutral, source.expressive) if source else (None, None)
+        return dict(zip(ROLES, (*pair, self.target), strict=True))
+
+    @cached_property
+    def vertices(self) -> dict[str, Points | None]:
+        """The mesh on each of the `faces`."""
+        source = self.photographs
+        pair = (
+            map(self.vertices_on, (source.neutral, source.expressive)) if source else (None, None)
+        )
+        return dict(zip(ROLES, (*pair, self.start), strict=True))
+
+    def vertices_on(self, source: Face) -> Points:
+        photographs = self.photographs
+        seen = self.gestures[0][1].motion.seen
+        is_posed = (
+            self.settings.shape == "source" and photographs and photographs.expressive is source
+        )
+        if not (is_posed and seen):
+            return _vertices(source.landmarks)
+        # A head in profile has no forehead between its temples, so it takes the result's.
+        rest = self.target.landmarks
+        posed = _posed(self.start, pose.source_shape(*seen, rest) - rest)
+        vertices = fit_similarity(posed[: scheme.COUNT], source.landmarks)(posed)
+        vertices[: scheme.COUNT] = source.landmarks
+        return vertices
+
+    @property
+    def shading_strength(self) -> float:
+        return self.scale * self.settings.strength * self.settings.shading_strength
+
     @cached_property
     def width(self) -> float:
         """The resting target's width in pixels, which sizes everything else."""
-        return face_width(self.faces["target"].landmarks)
+        return face_width(self.target.landmarks)
 
     @cached_property
     def face_window(self) -> Window:
@@ -71,37 +123,47 @@ class Aligned:
 
     @property
     def white(self) -> float:
-        return self.faces["target"].white
+        return self.target.white
 
-    @property
-    def views(self) -> tuple[Points, Points]:
-        """The source's and the target's landmarks, which tell how each of them is turned."""
-        return self.faces["expression"].landmarks, self.faces["target"].landmarks
+    def warped_target(self, start: Points) -> Image:
+        """The target over `window`, moved from the vertices `start`, without alpha."""
+        image, stays = self.target.image, Similarity()
+        moved = warp(image, start, self.points, self.triangles, self.window, outside=stays)
+        return pixels.colour_channels(moved)
 
-    def warped(
-        self, role: str, window: Window, grey: bool = False, vertices: Points | None = None
-    ) -> Image:
-        """The face `role` on the result's shape, in its own type, without alpha."""
-        outside = Similarity() if role == "target" and window.step == 1 else None
-        start = self.vertices[role] if vertices is None else vertices
-        image = self.faces[role].image
-
-        def moved(start: Points) -> Image:
-            return pixels.colour_channels(
-                warp(image, start, self.points, self.triangles, window, outside=outside, grey=grey)
-            )
-
-        if role == "target" or self.settings.shape == "source":
-            return moved(start)
-        target = self.faces["target"].landmarks
-        return turned.from_near_side(moved, start, target, window.local(self.points))
+    def warped(self, role: str, window: Window, grey: bool = False) -> Image:
+        """The source's picture `role` on the result's shape, in its own type, without alpha."""
+        return self._warped(self._source(role), window, grey)
 
     def unit(self, role: str, window: Window, grey: bool = False) -> Plane:
+        return self.unit_of(self._source(role), window, grey)
+
+    def unit_of(self, source: Face, window: Window, grey: bool = False) -> Plane:
         """The same from 0 to 1, and in colour only if the target is and `grey` is not asked."""
-        grey = grey or not pixels.is_colour(self.faces["target"].image)
-        moved = self.warped(role, window, grey)
-        values = pixels.to_unit(moved, self.faces[role].white)
+        grey = grey or not pixels.is_colour(self.target.image)
+        values = pixels.to_unit(self._warped(source, window, grey), source.white)
         return values if grey else pixels.to_rgb(values)
+
+    def _source(self, role: str) -> Face:
+        if (face := self.faces[role]) is None:
+            raise SettingError(f"a stored or mixed expression has no {role} photograph to show.")
+        return face
+
+    def _warped(self, source: Face, window: Window, grey: bool) -> Image:
+        def moved(start: Points) -> Image:
+            image = warp(source.image, start, self.points, self.triangles, window, grey=grey)
+            return pixels.colour_channels(image)
+
+        if self.settings.shape == "source":
+            return moved(self.vertices_on(source))
+        start, cells = self.vertices_on(source), window.local(self.points)
+        return turned.from_near_side(moved, start, self.target.landmarks, cells)
+
+    def on_result(self, planes: Plane, cells: int, window: Window) -> Plane:
+        """Planes on the template's shape with `cells` cells across, moved to the result's."""
+        sampling = cv2.INTER_CUBIC if planes.ndim == 2 else cv2.INTER_LINEAR
+        start = grid_of(cells).points
+        return warp(planes, start, self.points, self.triangles, window, interpolation=sampling)
 
     def face_mask(self, window: Window, inset: float = 0.035) -> Plane:
         """1 well inside the face's outline, fading to 0 at it; `inset` is in face widths."""
@@ -113,6 +175,10 @@ class Aligned:
         covered = masks.draw(window.shape, points[on_face], feather=cells)
         return masks.smoothstep(covered, 0.6, 0.99)
 
+    def skin(self, window: Window) -> Plane:
+        """The face without its eyes, brows and lips."""
+        return skin_mask(window.shape, window.local(self.points), self.width / window.step)
+
     def chosen(self, mask: Plane, window: Window) -> Plane:
         """`mask`, less the regions that the settings leave out."""
         shares = regions.region_mask(self.settings, self.points[: scheme.COUNT], window)
@@ -120,25 +186,19 @@ class Aligned:
 
 
 def align(
-    neutral: Face,
-    expression: Face,
-    target: Face,
-    settings: TransferSettings,
-    limit: ArrayLike | None = None,
-    shapes: tuple[Points, Points] | None = None,
-    teeth: Face | None = None,
+    gestures: Weighted, target: Face, settings: TransferSettings, limit: ArrayLike | None = None
 ) -> Aligned:
-    """Move the target's mesh, and find the same vertices on the source's two pictures."""
-    for role, face in zip(ROLES, (neutral, expression, target), strict=True):
-        _refuse_strays(role, face.landmarks, head_frame(face.landmarks).scale)
-    _refuse_strays("target", target.landmarks, face_width(target.landmarks))
-    shapes = shapes or (neutral.landmarks, expression.landmarks)
-    rest = target.landmarks
-    if settings.shape == "source":
-        whole = motion.source_shape(*shapes, rest) - rest
+    """Move the target's mesh."""
+    rest, strength = target.landmarks, settings.strength * settings.shape_strength
+    pose.refuse_strays("target", rest)
+    scale = max(abs(weight) for weight, _ in gestures)
+    weight, first = gestures[0]
+    if settings.shape == "source" and first.motion.seen:
+        displacement = (pose.source_shape(*first.motion.seen, rest) - rest) * strength * weight
     else:
-        whole = motion.retarget(*shapes, rest)
-    displacement = whole * settings.strength * regions.landmark_shares(settings)[:, None]
+        motions = [(strength * weight, gesture.motion) for weight, gesture in gestures]
+        displacement = retarget(motions, rest, target.depth)
+    displacement *= regions.landmark_shares(settings)[:, None]
 
     room = _room(rest, rest + displacement, settings)
     start = _vertices(rest) if room is None else mesh.vertices(rest, room)
@@ -147,32 +207,17 @@ def align(
     if soft is not None:
         displacement *= regions.painted_shares(soft, window, rest)[:, None]
 
-    faces = {"neutral": neutral, "expression": expression} | ({"teeth": teeth} if teeth else {})
-    vertices = {role: _vertices(face.landmarks) for role, face in faces.items()}
-    faces["target"], vertices["target"] = target, start
     points, triangles = start.copy(), _resting_triangles(rest)
     if settings.shape == "source":
         points = _posed(start, displacement)
-        onto_source = fit_similarity(rest + whole, expression.landmarks)
-        vertices["expression"] = onto_source(_posed(start, whole))
-        vertices["expression"][: scheme.COUNT] = expression.landmarks
         triangles = _read_only(turned.seen_triangles(points, triangles))
     else:
-        points[: scheme.COUNT] = motion.uncrossed(rest + displacement, rest)
+        points[: scheme.COUNT] = folds.uncrossed(rest + displacement, rest)
         points[mesh.LASHES] = mesh.lashes(points, head_frame(rest).scale)
         points[mesh.UNDER_BROWS] += displacement[mesh.THICK_BROWS]
-        points = motion.unfolded(points, start, triangles)
-    return Aligned(faces, vertices, points, triangles, window, soft, settings)
-
-
-def _refuse_strays(role: str, landmarks: Points, width: float) -> None:
-    """The grids are sized by the face, so a far point would ask for any amount of memory."""
-    distances = np.abs(landmarks - landmarks.sum(axis=0) / scheme.COUNT)
-    if distances.max() > _FURTHEST * width:
-        raise InputError(
-            f"landmark {distances.argmax() // 2} of the {role} picture is far from the rest of "
-            "the face. Put it back."
-        )
+        points = folds.unfolded(points, start, triangles)
+    shares = [(weight / (scale or 1), gesture) for weight, gesture in gestures]
+    return Aligned(target, shares, scale, start, points, triangles, window, soft, settings)
 
 
 def _posed(start: Points, displacement: Points) -> Points:
@@ -186,7 +231,7 @@ def _room(rest: Points, moved: Points, settings: TransferSettings) -> Points | N
     """What the pins must enclose besides the resting face."""
     if settings.shape == "source":
         both = np.concatenate([_vertices(rest)[: mesh.PINS[0]], moved])
-        return both + 0.3 * (both - rest[30])  # a turning head needs more slack
+        return both + 0.3 * (both - rest[scheme.NOSE_TIP])  # a turning head needs more slack
     # Their margin is enough for a small motion.
     reach = np.abs(moved - rest).max() / face_width(rest)
     share = masks.smoothstep(reach, 0.12, 0.3)

@@ -34,6 +34,7 @@ class Transform:
 
     def decompose(self, picture: Plane) -> Bands:
         """Split the first two axes into bands; any channels come along."""
+        # `wavedec2` warns of small grids, which periodization handles, and threads share warnings.
         coefficients, low = [], picture
         for _ in range(self.levels):
             low, high = pywt.dwt2(low, _filters(self.wavelet), _MODE, axes=(0, 1))
@@ -42,14 +43,10 @@ class Transform:
 
     def reconstruct(self, bands: Bands, shape: tuple[int, ...]) -> Plane:
         """The picture of `shape` that has these bands."""
-        low = bands[APPROXIMATION]
-        for level in range(self.levels, 0, -1):
-            high = tuple(bands[f"{kind}{level}"] for kind in ORIENTATIONS)
-            rows, columns = high[0].shape[:2]  # an odd size comes back one larger
-            low = pywt.idwt2(
-                (low[:rows, :columns], high), _filters(self.wavelet), _MODE, axes=(0, 1)
-            )
-        return low[: shape[0], : shape[1]]
+        levels = range(self.levels, 0, -1)
+        highs = [tuple(bands[f"{kind}{level}"] for kind in ORIENTATIONS) for level in levels]
+        whole = pywt.waverec2([bands[APPROXIMATION], *highs], _filters(self.wavelet), _MODE, (0, 1))
+        return whole[: shape[0], : shape[1]]  # an odd size comes back one larger
 
     def mosaic(self, bands: Bands) -> Plane:
         """The classic nested picture of the bands, from -1 to 1, each level scaled on its own."""

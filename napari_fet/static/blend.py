@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
@@ -17,8 +16,9 @@ class Blend(ABC):
 
     Attributes
     ----------
-    neutral, expression, target
-        The three faces on the result's shape, in the values that the method works on.
+    target, neutral, expression
+        The three faces on the result's shape, in the values that the method works on. The
+        source's two, and their bands, are None for an expression that has no photographs.
     differences
         The expression's bands less the neutral's (Wei et al., eq. 3).
     weights
@@ -30,27 +30,30 @@ class Blend(ABC):
     aligned: Aligned
     window: Window
     transform: Transform
-    neutral: Plane
-    expression: Plane
     differences: Bands
     weights: Bands
     mask: Plane
+    target: Plane
 
     @property
     @abstractmethod
-    def target(self) -> Plane: ...
+    def neutral(self) -> Plane | None: ...
 
-    @cached_property
-    def neutral_bands(self) -> Bands:
-        return self.transform.decompose(self.neutral)
+    @property
+    @abstractmethod
+    def expression(self) -> Plane | None: ...
 
-    @cached_property
-    def expression_bands(self) -> Bands:
-        return self.transform.decompose(self.expression)
+    @property
+    @abstractmethod
+    def neutral_bands(self) -> Bands | None: ...
 
-    @cached_property
-    def target_bands(self) -> Bands:
-        return self.transform.decompose(self.target)
+    @property
+    @abstractmethod
+    def expression_bands(self) -> Bands | None: ...
+
+    @property
+    @abstractmethod
+    def target_bands(self) -> Bands: ...
 
     @property
     @abstractmethod
@@ -84,6 +87,6 @@ def chosen_transform(settings: TransferSettings, wavelet: str, levels: int) -> T
     )
 
 
-def band_gains(settings: TransferSettings, bands: Bands) -> dict[str, float]:
+def band_gains(aligned: Aligned, bands: Bands) -> dict[str, float]:
     """The user's factor on each band's weight, strength included."""
-    return {band: settings.strength * settings.gains.get(band, 1) for band in bands}
+    return {band: aligned.shading_strength * aligned.settings.gains.get(band, 1) for band in bands}

@@ -9,11 +9,11 @@ import numpy as np
 from napari_fet import pixels, scheme
 from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.panels import View, mesh_lines, outline_lines
-from napari_fet.static.aligned import ROLES, TITLES
-from napari_fet.static.mouth import opening
+from napari_fet.static.aligned import TITLES
+from napari_fet.static.applying import Transfer
+from napari_fet.static.motion.lips import opening
+from napari_fet.static.motion.pose import facing
 from napari_fet.static.paper import Mix
-from napari_fet.static.transfer import Transfer
-from napari_fet.static.turned import facing
 
 _MOST_STRETCH = 3.0
 _VISIBLE_AREA = 4e-4  # of the face's width squared; a smaller triangle's faults do not show
@@ -56,8 +56,9 @@ def _skin_triangles(transfer: Transfer) -> np.ndarray:
 
 def _turned_over(transfer: Transfer) -> Iterator[Finding]:
     triangles = _skin_triangles(transfer)
-    for role in ROLES:
-        points = transfer.aligned.vertices[role]
+    for role, points in transfer.aligned.vertices.items():
+        if points is None:
+            continue
         areas = mesh.signed_areas(points, triangles)
         if len(over := triangles[areas < -0.15 * np.abs(areas).mean()]):
             name = f"{TITLES[role]} turned-over triangles"
@@ -72,8 +73,7 @@ def _turned_over(transfer: Transfer) -> Iterator[Finding]:
 def _stretched(transfer: Transfer) -> Iterator[Finding]:
     aligned, triangles = transfer.aligned, _skin_triangles(transfer)
     before, after = (
-        p[triangles[:, 1:]] - p[triangles[:, :1]]
-        for p in (aligned.vertices["target"], aligned.points)
+        p[triangles[:, 1:]] - p[triangles[:, :1]] for p in (aligned.start, aligned.points)
     )
     shrinking = np.linalg.svd(np.linalg.solve(after, before), compute_uv=False) + 1e-9
     stretch = np.maximum(shrinking[:, 0], 1 / shrinking[:, 1])
@@ -130,8 +130,10 @@ def _clipped(transfer: Transfer) -> Iterator[Finding]:
 
 
 def _turned_heads(transfer: Transfer) -> Iterator[Finding]:
-    for role in ROLES:
-        landmarks = transfer.aligned.faces[role].landmarks
+    for role, face in transfer.aligned.faces.items():
+        if face is None:
+            continue
+        landmarks = face.landmarks
         nod, turn = np.abs(np.degrees(np.arcsin(facing(landmarks))))
         if (excess := max(turn / _MOST_TURN, nod / _MOST_NOD)) > 1:
             name = f"{TITLES[role]} turned too far"
@@ -145,7 +147,9 @@ def _turned_heads(transfer: Transfer) -> Iterator[Finding]:
 
 def _not_neutral(transfer: Transfer) -> Iterator[Finding]:
     for role in ("neutral", "target"):
-        landmarks = transfer.aligned.faces[role].landmarks
+        if (face := transfer.aligned.faces[role]) is None:
+            continue
+        landmarks = face.landmarks
         mouth, eyes = np.linalg.norm(landmarks[[54, 45]] - landmarks[[48, 36]], axis=1)
         lids = np.linalg.norm(landmarks[scheme.UPPER_LIDS] - landmarks[scheme.LOWER_LIDS], axis=1)
         signs = {

@@ -23,21 +23,26 @@ class Lighting:
     slope: float
 
 
-class _Sample(NamedTuple):
+class Light(NamedTuple):
+    """The colour of one face's eye whites, and the brightness of its left and right cheek."""
+
     white: NDArray[np.float64]
-    cheeks: NDArray[np.float64]  # the left and the right one's brightness
+    cheeks: NDArray[np.float64]
 
 
-def relative_lighting(target: Face, neutral: Face, expression: Face) -> Lighting:
-    """What makes something white in the source's expression look as it would on the target."""
-    wanted, given, changed = map(_sample, (target, neutral, expression))
-    # An expression may hide the eyes, but within one person the skin does tell the exposure.
-    drift = _beyond(np.log(changed.cheeks.prod() / given.cheeks.prod()) / 2, 0.1, 0.25)
+def light_of_expression(neutral: Light, expressive: Light) -> Light:
+    """An expression may hide the eyes, but within one person the skin does tell the exposure."""
+    drift = _beyond(np.log(expressive.cheeks.prod() / neutral.cheeks.prod()) / 2, 0.1, 0.25)
+    return Light(neutral.white * np.exp(drift), expressive.cheeks)
+
+
+def relative_lighting(wanted: Light, given: Light) -> Lighting:
+    """What makes something white under the `given` light look as it would under the `wanted`."""
     logs = np.log(wanted.white / given.white)
     level = logs @ _LUMINANCE
     cast = (logs - level) * masks.smoothstep(np.ptp(logs), 0.1, 0.3)
-    exposure = np.exp(np.clip(_beyond(level, 0.2, 0.5) - drift, -4, 2) + cast.clip(-0.5, 0.5))
-    slope = np.diff(np.log(wanted.cheeks / changed.cheeks))[0]
+    exposure = np.exp(np.clip(_beyond(level, 0.2, 0.5), -4, 2) + cast.clip(-0.5, 0.5))
+    slope = np.diff(np.log(wanted.cheeks / given.cheeks))[0]
     return Lighting(exposure, float(np.clip(_beyond(slope, 0.1, 0.3), -2, 2)))
 
 
@@ -46,7 +51,7 @@ def _beyond(difference: float, usual: float, certain: float) -> float:
     return difference * masks.smoothstep(abs(difference), usual, certain)
 
 
-def _sample(face: Face) -> _Sample:
+def light_on(face: Face) -> Light:
     spots = np.rint(_spot_weights() @ face.landmarks).astype(int)
     rows, columns = np.minimum(np.maximum(spots, 0), np.array(face.image.shape[:2]) - 1).T
     values = pixels.to_rgb(face.image[rows, columns][None])[0] / face.white
@@ -56,7 +61,7 @@ def _sample(face: Face) -> _Sample:
     # Behind dark glasses there are no whites, but they would be no darker than the cheeks.
     white *= max(0.8 * cheeks.mean() / (white @ _LUMINANCE), 1)
     # Under side light the brightest white is the lit eye's, and the mouth is midway.
-    return _Sample(white * np.sqrt(cheeks.min() / cheeks.max()), cheeks)
+    return Light(white * np.sqrt(cheeks.min() / cheeks.max()), cheeks)
 
 
 @cache
@@ -68,7 +73,10 @@ def _spot_weights() -> NDArray[np.float64]:
         shares = np.maximum(1 - np.abs(3 * along - np.arange(4)), 0)
         upper, lower = shares @ at[eye[:4]], shares @ at[eye[[0, 5, 4, 3]]]
         spots.append(upper + down * (lower - upper))
-    for outer, inner, jaw, nose in ((36, 39, 2, 31), (45, 42, 14, 35)):
+    for outer, inner, jaw, nose in (
+        (scheme.LEFT_EYE_OUTER, scheme.LEFT_EYE_INNER, scheme.JAW[2], scheme.LEFT_NOSTRIL),
+        (scheme.RIGHT_EYE_OUTER, scheme.RIGHT_EYE_INNER, scheme.JAW[-3], scheme.RIGHT_NOSTRIL),
+    ):
         upper, lower = (a + along * (b - a) for a, b in (at[[outer, inner]], at[[jaw, nose]]))
         spots.append(upper + (0.25 + 0.4 * down) * (lower - upper))
     return np.concatenate(spots)

@@ -12,10 +12,13 @@ from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned
-from napari_fet.static.lighting import Lighting, relative_lighting
+from napari_fet.static.lighting import Lighting, light_on, relative_lighting
+from napari_fet.static.motion.lips import opening
+from napari_fet.static.teeth import Teeth
 
 _INNER = np.r_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP]
 _OUTER = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP]
+_INNER_CORNERS = [scheme.LEFT_INNER_CORNER, scheme.RIGHT_INNER_CORNER]
 _BRIGHTEST_TEETH = 0.85  # brightening stops here, before teeth lose their edges
 _CHEEKS_APART = 0.5  # face widths
 
@@ -34,24 +37,21 @@ class Mouth:
         return pixels.add(patch, (self.image * white - patch).astype(np.float32, copy=False) * mask)
 
 
-def opening(landmarks: Points) -> float:
-    """The gap between the lips, as a share of the mouth's width."""
-    across = landmarks[54] - landmarks[48]
-    gap = (landmarks[scheme.LOWER_INNER_LIP] - landmarks[scheme.UPPER_INNER_LIP]).mean(axis=0)
-    return float((gap[0] * across[1] - gap[1] * across[0]) / max(across @ across, 1e-9))
+def teeth_to_show(aligned: Aligned) -> tuple[Teeth | None, float]:
+    """Whose mouth shows, and how much: none unless the transfer parts the lips further.
 
-
-def teeth_share(aligned: Aligned) -> float:
-    """How much of the source's mouth shows: 0 unless the transfer parts the lips further."""
+    Of several open mouths, that is the one that parts them most.
+    """
     if aligned.settings.method != "detail" or aligned.settings.mouth == "target":
-        return 0.0
-    gained = opening(aligned.points) - max(opening(aligned.vertices["target"]), 0)
-    source = opening(aligned.vertices[_role(aligned)])
-    return float(masks.smoothstep(gained, 0.01, 0.06) * masks.smoothstep(source, 0.02, 0.06))
-
-
-def _role(aligned: Aligned) -> str:
-    return "teeth" if "teeth" in aligned.faces else "expression"
+        return None, 0.0
+    gained = opening(aligned.points) - max(opening(aligned.start), 0)
+    share = float(masks.smoothstep(gained, 0.01, 0.06))
+    mouths = [(weight, each.teeth()) for weight, each in aligned.gestures if share]
+    gaps = [(weight * teeth.opening, teeth) for weight, teeth in mouths if teeth and weight > 0]
+    if not gaps:
+        return None, 0.0
+    _, teeth = max(gaps, key=lambda pair: pair[0])
+    return teeth, share * float(masks.smoothstep(teeth.opening, 0.02, 0.06))
 
 
 def lips_without_seam(vertices: Points, share: float) -> Points:
@@ -64,34 +64,32 @@ def lips_without_seam(vertices: Points, share: float) -> Points:
     return moved
 
 
-def opened_mouth(aligned: Aligned, share: float, warped: Image) -> Mouth:
+def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) -> Mouth:
     """The source's mouth, lit as the target is. `warped` is the target over `aligned.window`."""
     width = aligned.width
     window, slices = aligned.window.part(aligned.points[scheme.GROUPS["lips"]], 0.02 * width)
     points = window.local(aligned.points)
-    source = aligned.unit(_role(aligned), window)
+    source = aligned.unit_of(teeth.crop, window)
 
-    corners = (points[[60, 64]] + points[[48, 54]]) / 2
+    corners = (points[_INNER_CORNERS] + points[scheme.MOUTH_CORNERS]) / 2
     inside = masks.draw(window.shape, [_between_lips(corners, points[_INNER])])
     # The part shown reaches into the lips, as the landmarks seldom follow their edge exactly.
     further = points[_INNER] + 0.3 * (points[_OUTER] - points[_INNER])
-    outline = _between_lips(points[[48, 54]], further)
+    outline = _between_lips(points[scheme.MOUTH_CORNERS], further)
     mask = masks.draw(window.shape, [outline], 0.002 * width, 0.006 * width)
 
     lips = (masks.draw(window.shape, [points[scheme.OUTER_LIPS]]) - mask > 0.6).view(np.uint8)
     source_lip = _mean_colour(source, lips)
     target_lip = _mean_colour(warped[slices], lips, aligned.white)
-    lighting = relative_lighting(
-        *(aligned.faces[role] for role in ("target", "neutral", "expression"))
-    )
+    lighting = relative_lighting(light_on(aligned.target), teeth.light)
     exposure = lighting.exposure if source.ndim == 3 else lighting.exposure.mean(keepdims=True)
     lipness, brightest = _lip_likeness(source, source_lip, masks.blur(inside, 0.01 * width))
     exposure = exposure * min(max(_BRIGHTEST_TEETH / brightest, 1) / np.max(exposure), 1)
     across = np.arange(window.columns, dtype=np.float32) - window.columns / 2
     side_light = np.exp(np.float32(lighting.slope / (_CHEEKS_APART * width)) * across)
     gains = [
-        (float(teeth) + lipness * float(lip - teeth)) * side_light
-        for teeth, lip in zip(exposure, target_lip / source_lip, strict=True)
+        (float(inner) + lipness * float(lip - inner)) * side_light
+        for inner, lip in zip(exposure, target_lip / source_lip, strict=True)
     ]
     return Mouth(window, source * cv2.merge(gains), aligned.chosen(mask * share, window), lighting)
 

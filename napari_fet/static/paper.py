@@ -10,11 +10,16 @@ from numpy.typing import NDArray
 
 from napari_fet import pixels
 from napari_fet.pixels import Image, Plane
-from napari_fet.static.aligned import Aligned
+from napari_fet.static.aligned import ROLES, Aligned
 from napari_fet.static.bands import Bands, Transform, orientation_of
 from napari_fet.static.blend import Blend, band_gains, chosen_transform
 
 _CONSTANT = 1e-6  # a smaller range is rounding error
+
+
+def band_difference(expression: Plane, neutral: Plane) -> Plane:
+    """What the expression changed in one band of the source (eq. 3)."""
+    return expression - neutral
 
 
 def band_weight(difference: Plane, inside: NDArray[np.bool_], epsilon: float = 0) -> Plane:
@@ -46,12 +51,28 @@ def blend_band(expression: Plane, target: Plane, weight: Plane) -> Plane:
 class Mix(Blend):
     """Each band is a weighted mean of the source's expression and the target, in colour."""
 
-    warped_target: Plane
-    gaps: Bands  # the expression's bands less the target's
+    source: tuple[Plane, Plane]  # the neutral and the expression
+    bands: tuple[Bands, Bands, Bands]  # theirs, and the target's
 
     @property
-    def target(self) -> Plane:
-        return self.warped_target
+    def neutral(self) -> Plane:
+        return self.source[0]
+
+    @property
+    def expression(self) -> Plane:
+        return self.source[1]
+
+    @property
+    def neutral_bands(self) -> Bands:
+        return self.bands[0]
+
+    @property
+    def expression_bands(self) -> Bands:
+        return self.bands[1]
+
+    @property
+    def target_bands(self) -> Bands:
+        return self.bands[2]
 
     @cached_property
     def details(self) -> Bands:
@@ -78,9 +99,7 @@ class Mix(Blend):
         )
 
     def apply(self, face: Image) -> None:
-        # Eq. 6 less the target is weight x (expression - target), which saves one transform.
-        change = {band: weight * self.gaps[band] for band, weight in self.weights.items()}
-        mixed = self.transform.reconstruct(change, self.target.shape)
+        mixed = self.transform.reconstruct(self.blended, self.target.shape) - self.target
         mask = cv2.merge([self.mask] * 3) if mixed.ndim == 3 else self.mask
         face[...] = pixels.add(face, cv2.multiply(mixed, mask, scale=self.aligned.white))
 
@@ -95,28 +114,21 @@ def pixel_blend(aligned: Aligned, face: Image) -> Mix:
 
 def _mix(aligned: Aligned, face: Image, transform: Transform) -> Mix:
     window, settings = aligned.face_window, aligned.settings
-    neutral, expression = aligned.unit("neutral", window), aligned.unit("expression", window)
-    target = pixels.to_unit(face, aligned.white)
-    with ThreadPoolExecutor(1) as helper:
-        gaps = helper.submit(lambda: transform.decompose(expression - target))
-        differences = transform.decompose(expression - neutral)  # eq. 3; the transform is linear
+
+    def analysed(role: str) -> tuple[Plane, Bands]:
+        is_warped = role == "target"
+        picture = pixels.to_unit(face, aligned.white) if is_warped else aligned.unit(role, window)
+        return picture, transform.decompose(picture)
+
+    with ThreadPoolExecutor(len(ROLES)) as pool:
+        (neutral, expression, target), bands = zip(*pool.map(analysed, ROLES), strict=True)
+    differences = {band: band_difference(bands[1][band], bands[0][band]) for band in bands[0]}
     mask = aligned.face_mask(window)
     weights = {}
-    for band, gain in band_gains(settings, differences).items():
+    for band, gain in band_gains(aligned, differences).items():
         stride = 2 ** transform.level_of(band)
         epsilon = getattr(settings, f"epsilon_{orientation_of(band)}")
         weights[band] = band_weight(differences[band], mask[::stride, ::stride] > 0, epsilon)
         weights[band] *= gain
-    mask = aligned.chosen(mask, window)
-    return Mix(
-        aligned,
-        window,
-        transform,
-        neutral,
-        expression,
-        differences,
-        weights,
-        mask,
-        target,
-        gaps.result(),
-    )
+    mask, source = aligned.chosen(mask, window), (neutral, expression)
+    return Mix(aligned, window, transform, differences, weights, mask, target, source, bands)

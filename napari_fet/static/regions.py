@@ -15,10 +15,10 @@ from napari_fet.scheme import Points
 from napari_fet.static.settings import REGIONS, TransferSettings
 
 _LANDMARKS = {
-    "brows": np.r_[scheme.GROUPS["brow"], 27],
-    "eyes": np.r_[scheme.GROUPS["eye"], 0, 16],
-    "cheeks": np.r_[1:5, 12:16, 28:36],
-    "mouth": np.r_[5:12, scheme.GROUPS["lips"]],
+    "brows": np.r_[scheme.GROUPS["brow"], scheme.NOSE_ROOT],
+    "eyes": np.r_[scheme.GROUPS["eye"], scheme.LEFT_TEMPLE, scheme.RIGHT_TEMPLE],
+    "cheeks": np.r_[scheme.JAW[1:5], scheme.JAW[-5:-1], scheme.GROUPS["nose"][1:]],
+    "mouth": np.r_[scheme.JAW[5:-5], scheme.GROUPS["lips"]],
 }
 _REACH = 0.07  # how far, in face widths, one region's shading fades into the next
 _COARSE_CELLS = 24  # across the face; shares vary slowly

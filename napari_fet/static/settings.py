@@ -6,6 +6,9 @@ from napari_fet.settings import Settings, refuse_unknown, setting
 
 METHODS = ("detail", "paper", "warp", "ratio", "pixel")
 REGIONS = ("brows", "eyes", "cheeks", "mouth")
+SOURCE_STEPS = ("lighting", "slip", "hair", "smoothing")
+"""The default method's steps that work on the source's photographs."""
+STEPS = (*SOURCE_STEPS, "likeness", "noise", "highlights")
 APPROXIMATION = "approximation"
 ORIENTATIONS = ("horizontal", "vertical", "diagonal")
 MAX_LEVELS = 7
@@ -65,6 +68,22 @@ class TransferSettings(Settings):
     epsilon_horizontal: float = _epsilon("horizontal")
     epsilon_vertical: float = _epsilon("vertical")
     epsilon_diagonal: float = _epsilon("diagonal")
+
+    shape_strength: float = setting(1.0, "A factor on the strength, for the motion alone.", 0, 3)
+    shading_strength: float = setting(1.0, "The same for the creases and shadows alone.", 0, 3)
+    skip: tuple[str, ...] = setting(
+        (), "Steps of the detail method to switch off, to see what each is for.", choices=STEPS
+    )
+
+    @property
+    def needs_photographs(self) -> str:
+        """What among these settings cannot do without the source's own pictures, if anything."""
+        if self.method not in ("detail", "warp"):
+            return f"The {self.method} method"
+        if self.shape == "source":
+            return 'shape="source"'
+        skipped = [step for step in SOURCE_STEPS if step in self.skip and self.method == "detail"]
+        return f"Skipping the step {skipped[0]}" if skipped else ""
 
     def __post_init__(self) -> None:
         super().__post_init__()

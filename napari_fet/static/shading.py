@@ -10,6 +10,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from napari_fet import pixels
 from napari_fet.compiled import compiled
 from napari_fet.geometry import masks
 from napari_fet.geometry.window import Window
@@ -17,9 +18,9 @@ from napari_fet.pixels import Image, Plane
 from napari_fet.static.aligned import Aligned
 from napari_fet.static.bands import APPROXIMATION, Bands, Transform
 from napari_fet.static.blend import Blend, band_gains
-from napari_fet.static.nose import NoseFlow
-
-_BLACK = 0.04  # share of the mean brightness; it keeps the logarithm of a shadow's noise small
+from napari_fet.static.detail.extraction import RAW
+from napari_fet.static.detail.grid import logarithm
+from napari_fet.static.settings import STEPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,26 +29,42 @@ class Shading(Blend):
 
     Attributes
     ----------
+    change
+        The plane whose bands are `differences`.
     tint
         Each colour channel's share of a change in brightness.
-    nose
-        A further small warp of the nose, made before the shading.
     headroom
         Within this share of white, brightening fades away, so that pale skin does not burn out.
     ceiling
         The most that each cell's log luminance may rise.
     """
 
+    change: Plane
     tint: tuple[float, float, float] = (1, 1, 1)
-    nose: NoseFlow | None = None
-    headroom: float = 1e-6
+    headroom: float = 0
     ceiling: Plane | None = None
 
     @cached_property
-    def target(self) -> Plane:
-        target = log_luminance(self.aligned, "target", self.window)
-        self._move_nose(target, self.window)
-        return target
+    def neutral(self) -> Plane | None:
+        has_one = self.aligned.photographs is not None
+        return _log_luminance(self.aligned, "neutral", self.window) if has_one else None
+
+    @cached_property
+    def expression(self) -> Plane | None:
+        """The neutral with the cleaned change, so that each band obeys the `equation`."""
+        return None if self.neutral is None else self.neutral + self.change
+
+    @cached_property
+    def neutral_bands(self) -> Bands | None:
+        return None if self.neutral is None else self.transform.decompose(self.neutral)
+
+    @cached_property
+    def expression_bands(self) -> Bands | None:
+        return None if self.expression is None else self.transform.decompose(self.expression)
+
+    @cached_property
+    def target_bands(self) -> Bands:
+        return self.transform.decompose(self.target)
 
     @cached_property
     def details(self) -> Bands:
@@ -58,33 +75,50 @@ class Shading(Blend):
         return {band: self.target_bands[band] + detail for band, detail in self.details.items()}
 
     @cached_property
+    def weighed(self) -> Plane:
+        """The plane whose bands are `details`, inside the mask."""
+        return self.transform.reconstruct(self.details, self.window.shape) * self.mask
+
+    @cached_property
+    def shading(self) -> Plane:
+        """What is added to the warped target's log luminance."""
+        return self.weighed if self.ceiling is None else np.minimum(self.weighed, self.ceiling)
+
+    @property
     def gain(self) -> Plane:
         """The factor on the warped target's brightness."""
-        change = self.transform.reconstruct(self.details, self.window.shape) * self.mask
-        return cv2.exp(change if self.ceiling is None else np.minimum(change, self.ceiling))
+        return cv2.exp(self.shading)
+
+    @property
+    def steps(self) -> dict[str, Plane | None]:
+        """The change as each step of the detail method left it, after the raw `difference`.
+
+        A step is None if it was skipped, or if it worked on photographs that are not at hand.
+        """
+        skip, (_, gesture) = self.aligned.settings.skip, self.aligned.gestures[0]
+        taken = gesture.creases(skip).steps if self.aligned.photographs else {}
+        taken = taken | {"likeness": self.change, "noise": self.weighed, "highlights": self.shading}
+        return {name: None if name in skip else taken.get(name) for name in (RAW, *STEPS)}
 
     def equation(self, band: str, cell: tuple[int, int]) -> str:
-        source, neutral = self.expression_bands[band][cell], self.neutral_bands[band][cell]
+        words, numbers = "difference", f"{self.differences[band][cell]:.3f}"
+        if self.expression_bands and self.neutral_bands:
+            source, neutral = self.expression_bands[band][cell], self.neutral_bands[band][cell]
+            words, numbers = "(expression - neutral)", f"({source:.3f} - {neutral:.3f})"
         return (
-            f"target + weight x (expression - neutral)\n= {self.target_bands[band][cell]:.3f} + "
-            f"{self.weights[band][cell]:.3f} x ({source:.3f} - {neutral:.3f}) "
-            f"= {self.blended[band][cell]:.3f}"
+            f"target + weight x {words}\n= {self.target_bands[band][cell]:.3f} + "
+            f"{self.weights[band][cell]:.3f} x {numbers} = {self.blended[band][cell]:.3f}"
         )
 
     def apply(self, face: Image) -> None:
         window = self.aligned.face_window
-        self._move_nose(face, window)
         gain = np.ascontiguousarray(masks.regrid(self.gain, self.window, window))
         tint = np.array(self.tint if face.ndim == 3 else [1], np.float32)
         white = self.aligned.white
         # Unsigned types are rounded and saturate; floats are clipped when they are pasted.
         rounding, top = (0.5, white) if face.dtype.kind == "u" else (0, np.inf)
-        levels = np.array([white, self.headroom * white, rounding, top], np.float32)
+        levels = np.array([white, max(self.headroom, 1e-6) * white, rounding, top], np.float32)
         _shade(face.reshape(len(face), -1), gain, tint, *levels)
-
-    def _move_nose(self, picture: Image, window: Window) -> None:
-        if self.nose:
-            self.nose.apply(picture, window, self.aligned.settings.strength)
 
 
 @compiled(fastmath={"contract", "nnan"})
@@ -119,24 +153,18 @@ def _shade(
             line[index] = min(line[index] + (value * change + rounding), top)
 
 
-def log_luminance(aligned: Aligned, role: str, window: Window) -> Plane:
+def _log_luminance(aligned: Aligned, role: str, window: Window) -> Plane:
     return logarithm(aligned.unit(role, window, grey=True))
 
 
-def logarithm(luminance: Plane) -> Plane:
-    luminance = np.maximum(luminance, 0)
-    luminance += _BLACK * cv2.mean(luminance)[0] + 1e-6
-    return cv2.log(luminance)
-
-
-def ratio_blend(aligned: Aligned, _face: Image) -> Shading:
+def ratio_blend(aligned: Aligned, face: Image) -> Shading:
     """Liu, Shan and Zhang's expression ratio image (2001), without their adaptive filter."""
     window = aligned.face_window
-    neutral = log_luminance(aligned, "neutral", window)
-    expression = log_luminance(aligned, "expression", window)
-    differences = {APPROXIMATION: expression - neutral}
-    gain = band_gains(aligned.settings, differences)[APPROXIMATION]
+    change = _log_luminance(aligned, "expression", window)
+    change -= _log_luminance(aligned, "neutral", window)
+    differences = {APPROXIMATION: change}
+    gain = band_gains(aligned, differences)[APPROXIMATION]
     weights = {APPROXIMATION: np.full(window.shape, gain, np.float32)}
     mask = aligned.chosen(aligned.face_mask(window), window)
-    transform = Transform(levels=0)
-    return Shading(aligned, window, transform, neutral, expression, differences, weights, mask)
+    target = logarithm(pixels.to_unit(pixels.to_grey(face), aligned.white))
+    return Shading(aligned, window, Transform(levels=0), differences, weights, mask, target, change)

@@ -12,10 +12,11 @@ from napari_fet.dynamic.lazy import LazyStack
 from napari_fet.dynamic.model import ExpressionModel
 from napari_fet.dynamic.reenactment import Reenactment
 from napari_fet.dynamic.sequence import Frames
+from napari_fet.dynamic.series import ExpressionSeries
 from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
-from napari_fet.geometry.alignment import face_width, fit_similarity
+from napari_fet.geometry.alignment import face_width
 from napari_fet.geometry.panels import (
     Panel,
     View,
@@ -26,6 +27,7 @@ from napari_fet.geometry.panels import (
 )
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
+from napari_fet.scheme import Points
 from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, as_plane, orientation_of
 
 RESULT, LANDMARKS, MESH, MODES = "Animation", "Animation landmarks", "Animation mesh", "Pixel modes"
@@ -41,8 +43,8 @@ def keyframe_frames(frames: Frames) -> list[int]:
     """The first frame at each keyframe."""
     if isinstance(frames, Reenactment):
         return frames.keyframes
-    assert isinstance(frames, Animation)
-    return [int(np.abs(frames.moments - time).argmin()) for time in frames.model.times]
+    assert isinstance(frames, Animation | ExpressionSeries)
+    return [int(np.abs(frames.moments - time).argmin()) for time in frames.keyframe_times]
 
 
 def _stack(
@@ -102,13 +104,18 @@ def clip_panel(frames: Reenactment) -> Panel:
 
 
 def source_panel(frames: Frames) -> Panel:
-    """The source as the transfer sees it: synthesized by K-TensorFace, or else the clip."""
-    if animation_of(frames) is None:
+    """The source as the transfer sees it: synthesized by K-TensorFace, or else the clip.
+
+    Keyframes that are expressions have no source to show, so the target at rest stands there.
+    """
+    if isinstance(frames, ExpressionSeries):
+        return face_panel("Target", frames.target)
+    if (animation := animation_of(frames)) is None:
         assert isinstance(frames, Reenactment)
         return clip_panel(frames)
-    name, like = "Synthesized source", frames.source(0).image
+    name, like = "Synthesized source", animation.source(0).image
     frame = Window(0, 0, *like.shape[:2])
-    view = _stack(name, lambda index: frames.source(index).image, len(frames), like, frame)
+    view = _stack(name, lambda index: animation.source(index).image, len(frames), like, frame)
     return Panel(name, frame, (view,))
 
 
@@ -123,8 +130,7 @@ def compared_panels(frames: Frames) -> list[Panel]:
 
 def band_panels(frames: Frames, level: int) -> list[Panel]:
     """What each band of one level takes from the source, all on one scale."""
-    shapes = (frames.source_shapes(i) for i in _spread(len(frames)))
-    change = [np.std(fit_similarity(after, before)(after) - before) for before, after in shapes]
+    change = [np.std(steps_of(frames, index)) for index in _spread(len(frames))]
     blend = frames.transfer(_spread(len(frames))[np.argmax(change)]).blend
     if blend is None:
         raise SettingError("The warp method has no bands. Choose another method.")
@@ -148,6 +154,11 @@ def band_panels(frames: Frames, level: int) -> list[Panel]:
         return Panel(band, frame, (View(name, stack, "signed", grid, (-peak, peak)),))
 
     return [panel(band) for band in bands]
+
+
+def steps_of(frames: Frames, index: int) -> Points:
+    """How far the source's landmarks are from rest in a frame, seen from the front."""
+    return np.sum([weight * (m.moved - m.rest) for weight, m in frames.motions(index)], axis=0)
 
 
 def _spread(count: int) -> list[int]:

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_fet import scheme
 from napari_fet.dynamic.model import ExpressionModel
 from napari_fet.dynamic.sequence import Frames
 from napari_fet.dynamic.tensorface import Matrix
-from napari_fet.geometry.alignment import fit_similarity
-from napari_fet.views.animation import animation_of, keyframe_frames
+from napari_fet.views.animation import animation_of, keyframe_frames, steps_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,14 +35,11 @@ class Curve:
 def curves_of(frames: Frames) -> list[Curve]:
     """The shapes on their two principal axes, and the manifold's first two dimensions."""
     numbers = np.unique(np.linspace(0, len(frames) - 1, _MOST_POINTS).astype(int))
-    animation, rest = animation_of(frames), frames.source_shapes(0)[0]
-    shapes = [frames.source_shapes(int(number))[1] for number in numbers]
-    shapes += list(map(animation.model.shape, animation.model.times)) if animation else []
-    rows = np.array([fit_similarity(shape, rest, scheme.RIGID)(shape).ravel() for shape in shapes])
+    animation, when = animation_of(frames), np.r_[numbers, keyframe_frames(frames)].astype(int)
+    rows = np.array([steps_of(frames, int(number)).ravel() for number in when])
     rows -= rows.mean(axis=0)
     left, lengths, _ = np.linalg.svd(rows, full_matrices=False)
     path = (left * lengths * np.where(left[0] > 0, -1, 1))[:, :2]
-    when = np.r_[numbers, keyframe_frames(frames)]
     curves = [_curve("Shape trajectory", "shape", path, when, len(numbers))]
     if animation:
         moments = np.r_[animation.moments[numbers], animation.model.times]

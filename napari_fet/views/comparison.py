@@ -10,8 +10,8 @@ from napari_fet.face import Face
 from napari_fet.geometry.panels import Panel, View, portrait_frame
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
+from napari_fet.static.expression import Expression, expression_between
 from napari_fet.static.settings import METHODS, TransferSettings
-from napari_fet.static.transfer import transfer_with
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,20 +24,21 @@ class Compared:
 
 
 def compare_methods(
-    faces: tuple[Face, Face, Face],
+    expression: Expression,
+    target: Face,
     settings: TransferSettings,
     limit: ArrayLike | None = None,
     recognizer: str = "",
     frame: Window | None = None,
 ) -> list[Compared]:
-    """Run and score all five methods on (neutral, expression, target)."""
+    """Run and score all five methods on an expression that has its photographs."""
     compared = []
     for method in METHODS:
-        result = transfer_with(*faces, replace(settings, method=method), limit)
+        result = expression.apply_with(target, replace(settings, method=method), limit)
         scores = score_transfer(result, recognizer)
         caption = "\n".join([method, *(f"{name} {score:.2f}" for name, score in scores.items())])
         panel = _close_up(
-            f"Method: {method}", caption, result.image, frame or portrait_frame(faces[2])
+            f"Method: {method}", caption, result.image, frame or portrait_frame(target)
         )
         compared.append(Compared(method, panel, scores))
     return compared
@@ -62,7 +63,7 @@ def compare_sources(
     """Each source's expression, and the target with it (Wei et al., figure 12)."""
     above, below = [], []
     for number, (name, (neutral, expression)) in enumerate(sources.items(), 1):
-        result = transfer_with(neutral, expression, target, settings, limit)
+        result = expression_between(neutral, expression).apply_with(target, settings, limit)
         above.append(
             _close_up(
                 f"Compared source {number}", name, expression.image, portrait_frame(expression)

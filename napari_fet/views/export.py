@@ -11,10 +11,11 @@ from napari_fet.errors import OutputError
 from napari_fet.geometry.panels import Panel, View
 from napari_fet.io.files import StrPath, check_output, write_bytes
 from napari_fet.io.pictures import encode_picture
+from napari_fet.static.applying import Transfer
 from napari_fet.static.bands import Bands
-from napari_fet.static.transfer import Transfer
 from napari_fet.views.rendering import draw_rows, render
 from napari_fet.views.stages import BAND_STAGES, STAGES, stage_panels, with_input_landmarks
+from napari_fet.views.steps import step_panels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,35 +30,42 @@ _BAND_FIELDS = {
     "Extracted detail": "details",
     "Blended band": "blended",
 }
+_FOLDERS = {stage: f"{number}-{stage}" for number, stage in enumerate(STAGES, 1)} | {
+    "steps": "steps"
+}
 
 
 def check_stages_folder(folder: StrPath, overwrite: bool) -> None:
     """Refuse, before any work, a folder that holds the stages of an earlier run."""
     if Path(folder).is_file():
         raise OutputError(f"{folder}: this is a file. Name a folder for the stages.")
-    for number, stage in enumerate(STAGES, 1):
-        check_output(Path(folder, f"{number}-{stage}"), overwrite)
+    for subfolder in _FOLDERS.values():
+        check_output(Path(folder, subfolder), overwrite)
 
 
 def write_stages(transfer: Transfer, folder: StrPath, overwrite: bool = False) -> None:
     """Write a subfolder a stage, with each array as a PNG to look at and a .npy to compute with."""
     check_stages_folder(folder, overwrite)
-    inputs = [face.path for face in transfer.aligned.faces.values()]
-    for number, stage in enumerate(STAGES, 1):
+    for stage, subfolder in _FOLDERS.items():
         for name, panel, numbers in _arrays(transfer, stage):
-            stem = Path(folder, f"{number}-{stage}", name.lower().replace(" ", "-"))
+            stem = Path(folder, subfolder, name.lower().replace("'s", "").replace(" ", "-"))
             raw = io.BytesIO()
             np.save(raw, numbers)
             for suffix, content in (
                 (".png", encode_picture(render(panel), ".png")),
                 (".npy", raw.getvalue()),
             ):
-                write_bytes(check_output(stem.with_suffix(suffix), True, inputs), content)
+                write_bytes(check_output(stem.with_suffix(suffix), True, transfer.inputs), content)
 
 
 def _arrays(transfer: Transfer, stage: str) -> Iterator[tuple[str, Panel, np.ndarray]]:
     """Each array of a stage once: its name, the panel that shows it, and its numbers."""
     blend, seen = transfer.blend, set()
+    if stage == "steps":
+        yield from (
+            (each.views[0].name, each, each.views[0].data) for each in step_panels(transfer)
+        )
+        return
     if stage in BAND_STAGES and blend is None:
         return
     for band in blend.weights if blend and stage in BAND_STAGES else [""]:
@@ -94,7 +102,7 @@ def draw_pipeline(figure: "Figure", transfer: Transfer, band: str = "") -> None:
     last = [blend[0], blend[1], blend[2], weights[3], blend[3], result]
     rows = [
         ("Inputs and warp", first),
-        ("Bands and weights", bands[:3] + weights[:3]),
+        ("Bands and weights", bands[:-1] + weights[:3]),
         ("Blend and result", last),
     ]
     draw_rows(figure, rows)

@@ -8,14 +8,16 @@ from numpy.typing import ArrayLike
 from napari_fet.face import Face
 from napari_fet.geometry.panels import Panel
 from napari_fet.static.aligned import ROLES
+from napari_fet.static.applying import Transfer
 from napari_fet.static.diagnostics import diagnose
+from napari_fet.static.expression import Expression
 from napari_fet.static.settings import TransferSettings
-from napari_fet.static.transfer import Transfer, transfer_with
-from napari_fet.views import stages
+from napari_fet.views import stages, steps
 from napari_fet.views.comparison import compare_methods, compare_sources
 
 VIEWS = stages.STAGES | {
     "in place": "The whole result, lying over the target's own layer.",
+    "steps": steps.SENTENCE,
     "checks": "Faults are marked on the picture that has them.",
     "methods": "Tone change is how far the skin's colour moved (CIELAB). Detail carried is the "
     "share of the source's shading that arrived.",
@@ -28,7 +30,8 @@ VIEWS = stages.STAGES | {
 class Request:
     """What to compute and which view of it to show. `frames` are reused if there are any."""
 
-    faces: tuple[Face, Face, Face]
+    expression: Expression
+    target: Face
     settings: TransferSettings
     limit: ArrayLike | None = None
     view: str = "result"
@@ -51,14 +54,20 @@ class Shown:
 
 
 def show(request: Request) -> Shown:
-    transfer = transfer_with(*request.faces, request.settings, request.limit)
+    transfer = request.expression.apply_with(request.target, request.settings, request.limit)
     frames, view = request.frames or stages.frames_of(transfer), request.view
     stage = view if view in stages.STAGES else "result"
     panels: list[Panel | None] = [*stages.stage_panels(transfer, stage, request.band, frames)]
     roles, sentence = [*ROLES, "result", "result", "result", "result"], VIEWS[view]
+    if not transfer.aligned.photographs:
+        roles[:2] = "", ""
     columns = 2 if len(panels) == 4 else 4
     if view in stages.BAND_STAGES and transfer.blend is None:
         sentence = "The warp method stops at the warp: it has no bands, weights or blend."
+    elif view == "steps":
+        shown = steps.step_panels(transfer)
+        panels, roles, columns = [*panels, *shown], roles[:4], 4
+        sentence = sentence if shown else "Only the detail method has these steps."
     elif view == "checks":
         findings = diagnose(transfer)
         for finding in findings:
@@ -67,13 +76,18 @@ def show(request: Request) -> Shown:
         sentence = "\n\n".join(finding.sentence for finding in findings) or _ALL_WELL
     elif view == "methods":
         compared = compare_methods(
-            request.faces, request.settings, request.limit, request.recognizer, frames["target"]
+            request.expression,
+            request.target,
+            request.settings,
+            request.limit,
+            request.recognizer,
+            frames["target"],
         )
         panels = [*panels[:3], None, None, *(each.panel for each in compared)]
         roles, columns = list(ROLES), 5
     elif view == "sources":
         above, below = compare_sources(
-            request.sources, request.faces[2], request.settings, request.limit
+            request.sources, request.target, request.settings, request.limit
         )
         panels = [None, *above, panels[2], *below]
         roles, columns = [""] * (len(above) + 1) + ["target"], len(above) + 1

@@ -12,8 +12,8 @@ from napari_fet.geometry.panels import View
 from napari_fet.geometry.warp import shrink
 from napari_fet.geometry.window import Window
 from napari_fet.static.aligned import ROLES
+from napari_fet.static.expression import expression_between
 from napari_fet.static.settings import TransferSettings
-from napari_fet.static.transfer import transfer_with
 from napari_fet.views.stages import RESULT, Frames
 
 _WIDEST = 720  # pixels across a face; a transfer between wider ones lags behind the mouse
@@ -37,12 +37,20 @@ class Preview:
 
     def result(self, faces: Sequence[Face], settings: TransferSettings, limit: Any) -> View:
         neutral, expression, target = (
-            Face(image, window.local(face.landmarks))
+            _face_on(face, image, window)
             for face, (image, window) in zip(faces, self._small, strict=True)
         )
         window = self._small[2][1]
-        image = transfer_with(neutral, expression, target, settings, _thinned(limit, window)).image
+        source = expression_between(neutral, expression)
+        image = source.apply_with(target, settings, _thinned(limit, window)).image
         return View(RESULT, image, window=window)
+
+
+def _face_on(face: Face, image: Any, window: Window) -> Face:
+    """`face` in a picture that fills `window`."""
+    irises = None if face.irises is None else window.local(face.irises)
+    depth = None if face.depth is None else face.depth / window.step
+    return Face(image, window.local(face.landmarks), irises=irises, depth=depth)
 
 
 def _thinned(limit: Any, window: Window) -> Any:

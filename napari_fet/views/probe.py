@@ -6,8 +6,7 @@ import numpy as np
 
 from napari_fet.geometry import mesh
 from napari_fet.scheme import Points
-from napari_fet.static.aligned import ROLES
-from napari_fet.static.transfer import Transfer
+from napari_fet.static.applying import Transfer
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,8 @@ class Probe:
 def probe(transfer: Transfer, role: str, position: Points, band: str) -> Probe | None:
     """What happens at `position` in the picture `role`, or in the `result`; None off the mesh."""
     aligned, blend = transfer.aligned, transfer.blend
-    shapes = {each: aligned.vertices[each] for each in ROLES} | {"result": aligned.points}
+    shapes = {each: found for each, found in aligned.vertices.items() if found is not None}
+    shapes["result"] = aligned.points
     triangle = mesh.triangle_at(shapes[role], aligned.triangles, position)
     if triangle is None:
         return None

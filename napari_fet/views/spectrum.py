@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_fet.evaluation.scores import source_light
+from napari_fet.static.applying import Transfer
 from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, energies
-from napari_fet.static.skin import skin_mask
-from napari_fet.static.transfer import Transfer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,10 +33,7 @@ def change_spectrum(transfer: Transfer) -> Spectrum:
     """The spectrum of the source's expression less its warped neutral, on the skin."""
     aligned = transfer.aligned
     window = aligned.face_window
-    neutral, expression = (
-        aligned.unit(role, window, grey=True) for role in ("neutral", "expression")
-    )
-    skin, change = skin_mask(aligned, window), expression - neutral
+    skin, change = aligned.skin(window), np.subtract(*source_light(transfer, window)[::-1])
     change = (change - (change * skin).sum() / max(skin.sum(), 1)) * skin
     padded = [max(size, 1024) for size in change.shape]  # so that no low bin is empty
     # Wavelet bands are nested squares, so a frequency is the larger of its two components.

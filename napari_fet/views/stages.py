@@ -16,10 +16,12 @@ from napari_fet.geometry.panels import (
 )
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Plane
+from napari_fet.scheme import Points
 from napari_fet.static.aligned import ROLES, TITLES
+from napari_fet.static.applying import Transfer
 from napari_fet.static.bands import APPROXIMATION, Bands, as_plane
 from napari_fet.static.blend import Blend
-from napari_fet.static.transfer import Transfer
+from napari_fet.static.shading import Shading
 
 STAGES = {
     "landmarks": "68 points on each face. The arrows are the source's motion, fitted to the "
@@ -48,7 +50,7 @@ Frames = Mapping[str, Window]
 
 
 def frames_of(transfer: Transfer) -> Frames:
-    frames = {role: portrait_frame(transfer.aligned.faces[role]) for role in ROLES}
+    frames = {role: portrait_frame(face) for role, face in transfer.aligned.faces.items() if face}
     return frames | {"aligned": transfer.aligned.face_window}
 
 
@@ -64,59 +66,81 @@ def stage_panels(
     """The three inputs and the result, and under them the four panels of `stage`, if it has any."""
     frames = frames or frames_of(transfer)
     aligned, blend = transfer.aligned, transfer.blend
-    pictures = [
-        (f"{TITLES[r]} close-up", TITLES[r], aligned.faces[r].image, frames[r]) for r in ROLES
+    top = [] if aligned.photographs else _stored_panels(transfer)
+    top += [
+        Panel(TITLES[r], frames[r], (picture_view(f"{TITLES[r]} close-up", face.image, frames[r]),))
+        for r, face in aligned.faces.items()
+        if face
     ]
-    pictures.append((RESULT, "Result", transfer.image, frames["target"]))
-    top = [
-        Panel(title, frame, (picture_view(name, image, frame),))
-        for name, title, image, frame in pictures
-    ]
-    shapes = [*(aligned.vertices[role] for role in ROLES), aligned.points]
+    frame = frames["target"]
+    top.append(Panel("Result", frame, (picture_view(RESULT, transfer.image, frame),)))
     if stage == "landmarks":
-        motion = np.stack([shapes[2], shapes[3]], axis=1)[: scheme.COUNT]
+        motion = np.stack([aligned.start, aligned.points], axis=1)[: scheme.COUNT]
         marks = (
             View("Motion", motion, "arrows", colour="yellow"),
             View("Result landmarks", transfer.landmarks, "points"),
         )
         return [*top[:3], top[3].plus(*marks)]
     if stage == "mesh":
-        return [
-            panel.plus(View(f"{panel.caption} mesh", mesh_lines(shape, aligned.triangles), "lines"))
-            for panel, shape in zip(top, shapes, strict=True)
-        ]
+        shapes = [*aligned.vertices.values(), aligned.points]
+        return [_with_mesh(transfer, *each) for each in zip(top, shapes, strict=True)]
     if stage == "result":
         return top
+    # Without photographs, the warped target is what lies under every plane.
+    roles = ROLES if aligned.photographs else ("target",) * 3
     under = [
-        Panel(f"Warped {role}", frames["aligned"], (_aligned_view(transfer, role),))
-        for role in ROLES
+        Panel(f"Warped {role}", frames["aligned"], (_aligned_view(transfer, role, place),))
+        for role, place in zip(roles, ROLES, strict=True)
     ]
     if stage == "warp" or blend is None:
-        return [*top, *under, _source_change(transfer, frames["aligned"])]
+        warped = under if aligned.photographs else under[2:]
+        return [*top, *warped, *_source_change(transfer, frames["aligned"])]
     band = band if band in blend.weights else usual_band(transfer)
     return top + _BAND_STAGES[stage](transfer, blend, band, under)
 
 
-def _aligned_view(transfer: Transfer, role: str) -> View:
+def _stored_panels(transfer: Transfer) -> list[Panel]:
+    """What stands in for the source's two pictures: the creases and teeth of the largest part."""
+    _, gesture = max(transfer.aligned.gestures, key=lambda part: abs(part[0]))
+    change, teeth = gesture.creases().change, gesture.teeth()
+    mouth = teeth.without_skin().crop.image if teeth else np.full((2, 4), 0.5, np.float32)
+    views = {
+        "Expression's creases": signed_view("Expression's creases", change, None),
+        "Expression's teeth" if teeth else "No teeth": View(
+            "Expression's teeth", mouth, limits=(0, 1)
+        ),
+    }
+    return [Panel(name, Window(0, 0, *v.data.shape[:2]), (v,)) for name, v in views.items()]
+
+
+def _with_mesh(transfer: Transfer, panel: Panel, vertices: Points | None) -> Panel:
+    if vertices is None:
+        return panel
+    lines = mesh_lines(vertices, transfer.aligned.triangles)
+    return panel.plus(View(f"{panel.caption} mesh", lines, "lines"))
+
+
+def _aligned_view(transfer: Transfer, role: str, place: str) -> View:
     aligned = transfer.aligned
-    window = aligned.face_window
+    window, face = aligned.face_window, aligned.faces[role] or aligned.target
     if role == "target":
         image = transfer.warped_target[window.inside(aligned.window).slices]
     else:
         image = aligned.warped(role, window)
-    return View(
-        _ALIGNED[role],
-        image,
-        window=window,
-        limits=(0, pixels.white_level(aligned.faces[role].image)),
-    )
+    return View(_ALIGNED[place], image, window=window, limits=(0, face.white))
 
 
-def _source_change(transfer: Transfer, frame: Window) -> Panel:
-    window = transfer.aligned.face_window
-    neutral, expression = (transfer.aligned.unit(role, window, grey=True) for role in ROLES[:2])
-    change = (expression - neutral) * transfer.aligned.face_mask(window)
-    return Panel("Expression less neutral", frame, (signed_view("Source change", change, window),))
+def _source_change(transfer: Transfer, frame: Window) -> list[Panel]:
+    aligned, blend = transfer.aligned, transfer.blend
+    if aligned.photographs:
+        caption, window = "Expression less neutral", aligned.face_window
+        neutral, expression = (aligned.unit(role, window, grey=True) for role in ROLES[:2])
+        change = (expression - neutral) * aligned.face_mask(window)
+    elif isinstance(blend, Shading):
+        caption, window, change = "Warped creases", blend.window, blend.change
+    else:
+        return []
+    return [Panel(caption, frame, (signed_view("Source change", change, window),))]
 
 
 def _band_view(name: str, blend: Blend, bands: Bands, band: str, like: Plane | None = None) -> View:
@@ -138,7 +162,7 @@ def _mosaic(name: str, blend: Blend, bands: Bands) -> Panel:
 
 def _bands(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> list[Panel]:
     three = blend.neutral_bands, blend.expression_bands, blend.target_bands
-    like = as_plane(blend.expression_bands[band])
+    like = as_plane((blend.expression_bands or blend.target_bands)[band])
     panels = [
         _over(
             panel,
@@ -146,6 +170,7 @@ def _bands(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> 
             _band_view(f"{title} band", blend, bands, band, like),
         )
         for panel, title, bands in zip(under, TITLES.values(), three, strict=True)
+        if bands
     ]
     return [*panels, _mosaic("Mosaic of differences", blend, blend.differences)]
 
@@ -196,10 +221,9 @@ BAND_STAGES = tuple(_BAND_STAGES)
 
 def with_input_landmarks(transfer: Transfer, panels: list[Panel]) -> list[Panel]:
     """Draw the inputs' landmarks too, where no editable layers stand in for them."""
+    faces = transfer.aligned.faces
     marked = [
-        panel.plus(
-            View(f"{TITLES[role]} landmarks", transfer.aligned.faces[role].landmarks, "points")
-        )
-        for role, panel in zip(ROLES, panels, strict=False)
+        panel.plus(View(f"{TITLES[role]} landmarks", face.landmarks, "points")) if face else panel
+        for (role, face), panel in zip(faces.items(), panels, strict=False)
     ]
     return marked + panels[len(marked) :]

@@ -220,5 +220,5 @@ def test_a_narrow_mouth_keeps_its_sharper_crop():
         points[48:, 1] = 320 + 0.5 * (points[48:, 1] - 320)
         keyframes.append(face.with_landmarks(points))
     animation = fet.animate(keyframes, sample_face("target_1"), frames=2)
-    assert animation.drive(1).teeth is not None
+    assert animation.transfer(1).aligned.photographs.mouth is not None
     assert animation.transfer(1).mouth is not None

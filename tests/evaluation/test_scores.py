@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import napari_fet as fet
 from napari_fet import FetError
 from napari_fet.evaluation.scores import DETAIL, LEAK, TONE
 from napari_fet.static.settings import TransferSettings
@@ -17,7 +18,9 @@ def test_the_scores_tell_the_methods_apart():
     recognizer = str(models / "dlib_face_recognition_resnet_model_v1.dat")
     scores = {
         each.method: each.scores
-        for each in compare_methods(FACES, TransferSettings(), None, recognizer)
+        for each in compare_methods(
+            fet.extract_expression(*FACES[:2]), FACES[2], TransferSettings(), None, recognizer
+        )
     }
     assert scores["warp"][TONE] == scores["warp"][DETAIL] == 0
     assert scores["detail"][TONE] < 0.6 < 5 < scores["paper"][TONE]
@@ -28,4 +31,6 @@ def test_the_scores_tell_the_methods_apart():
 
 def test_another_file_as_the_recognizer_is_refused():
     with pytest.raises(FetError, match="not dlib's recognition model"):
-        compare_methods(FACES, TransferSettings(), recognizer=__file__)
+        compare_methods(
+            fet.extract_expression(*FACES[:2]), FACES[2], TransferSettings(), recognizer=__file__
+        )

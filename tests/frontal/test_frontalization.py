@@ -9,7 +9,7 @@ from napari_fet import pixels, scheme
 from napari_fet.frontal import atlas
 from napari_fet.geometry.alignment import Similarity, fit_similarity, mirrored
 from napari_fet.geometry.warp import resample
-from napari_fet.static.turned import facing
+from napari_fet.static.motion.pose import facing
 from napari_fet.views.frontal import VIEWS, stage_panels
 from tests.faces import distance, sample, scaled, side_lit, with_image
 

@@ -8,10 +8,9 @@ import napari_fet as fet
 from napari_fet import scheme
 from napari_fet.geometry import mesh
 from napari_fet.geometry.alignment import Similarity, fit_similarity
-from napari_fet.static.motion import retarget
-from napari_fet.static.mouth import opening
+from napari_fet.static.motion.lips import opening
 from tests import london
-from tests.faces import distance, sample, three, with_image
+from tests.faces import distance, retarget, sample, three, with_image
 
 
 def turned_over(result):

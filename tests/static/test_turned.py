@@ -6,9 +6,9 @@ import pytest
 
 import napari_fet as fet
 from napari_fet import scheme
-from napari_fet.static import turned
+from napari_fet.static.motion.pose import facing
 from tests import london
-from tests.faces import distance, sample, with_image
+from tests.faces import distance, retarget, sample, with_image
 
 
 def seen_from(shape, degrees):
@@ -27,12 +27,11 @@ def smiling():
 def motion(source_degrees, target_degrees):
     rest = scheme.template()
     source = (seen_from(shape, source_degrees) for shape in (rest, smiling()))
-    before, after = turned.in_target_view(*source, seen_from(rest, target_degrees))
-    return (after - before) / 300
+    return retarget(*source, seen_from(rest, target_degrees)) / 300
 
 
 def test_facing_is_the_sine_of_the_turn():
-    np.testing.assert_allclose(turned.facing(seen_from(scheme.template(), 30)), [0, 0.5], atol=1e-6)
+    np.testing.assert_allclose(facing(seen_from(scheme.template(), 30)), [0, 0.5], atol=1e-6)
 
 
 @pytest.mark.parametrize(("source", "target"), [(40, 0), (-40, 0), (0, 40), (40, -40)])
@@ -72,6 +71,6 @@ def test_a_real_three_quarter_smile_widens_a_frontal_mouth_without_turning_it():
         source = (london.face_of(who, f"{mood}_right_3quarter") for mood in ("neutral", "smiling"))
         target = sample("target_1", 320)
         after, before = fet.transfer(*source, target).landmarks, target.landmarks
-        assert abs(turned.facing(after)[1] - turned.facing(before)[1]) < 0.04
+        assert abs(facing(after)[1] - facing(before)[1]) < 0.04
         gains.append(np.ptp(after[48:, 1]) / np.ptp(before[48:, 1]))
     assert 1.1 < np.mean(gains) < 1.4

@@ -30,8 +30,9 @@ from napari_fet.plugin.widgets.transfer_saving import Saving
 from napari_fet.plugin.widgets.wavelet_panel import WaveletPanel
 from napari_fet.plugin.work import plain_label
 from napari_fet.static.aligned import ROLES
+from napari_fet.static.applying import Transfer
+from napari_fet.static.expression import expression_between
 from napari_fet.static.settings import TransferSettings
-from napari_fet.static.transfer import Transfer
 from napari_fet.views import stages
 from napari_fet.views.lesson import VIEWS, Request, Shown, show
 from napari_fet.views.preview import Preview, needs_preview
@@ -46,6 +47,7 @@ class TransferWidget(FetWidget):
         self.landmarks: list[LandmarkLayer] = []
         self.whole = ViewLayers(self.viewer)
         self._request: Request | None = None
+        self._faces: tuple[Face, ...] = ()
         self._sources: dict[tuple[Layer, Layer], list[LandmarkLayer]] = {}
         self._preview: Preview | None = None
         self._settling = QTimer(self, singleShot=True, interval=_PAUSE, timeout=self._compute)
@@ -159,11 +161,18 @@ class TransferWidget(FetWidget):
             return
         with self.refusals():
             neutral, expression, target = (each.face() for each in self.landmarks)
-            faces, last = (neutral, expression, target), self._request
-            is_same = last and all(map(_same_place, faces, last.faces))
+            faces, last, before = (neutral, expression, target), self._request, self._faces
+            is_same = last and all(map(_same_place, faces, before))
+            # While the target's points move, the source is not analysed again.
+            is_kept = last is not None and faces[:2] == before[:2]
+            source = (
+                last.expression if last and is_kept else expression_between(neutral, expression)
+            )
+            self._faces = faces
             is_same = is_same and last and last.settings.shape == self.parts.values()["shape"]
             request = self._request = Request(
-                faces,
+                source,
+                target,
                 self.settings(),
                 self.painted(self.limit.layer, self.landmarks[2].snapshot.layer, self.redraw),
                 self.picker.current,
@@ -174,7 +183,7 @@ class TransferWidget(FetWidget):
             )
             is_showing = request.frames and self.board.views.get(stages.RESULT) in self.board.wanted
             if last and last.view == request.view and is_showing and needs_preview(faces):
-                self.activity.redraw(lambda: self._previewed(request), self._show_preview)
+                self.activity.redraw(lambda: self._previewed(request, faces), self._show_preview)
                 self._settling.start()
             else:
                 self._compute()
@@ -184,11 +193,11 @@ class TransferWidget(FetWidget):
         if request := self._request:
             self.activity.redraw(lambda: show(request), lambda shown: self._show(request, shown))
 
-    def _previewed(self, request: Request) -> View:
+    def _previewed(self, request: Request, faces: Sequence[Face]) -> View:
         frames: Any = request.frames
         if not self._preview or self._preview.frames is not frames:
-            self._preview = Preview(request.faces, frames)
-        return self._preview.result(request.faces, request.settings, request.limit)
+            self._preview = Preview(faces, frames)
+        return self._preview.result(faces, request.settings, request.limit)
 
     def _show_preview(self, view: View) -> None:
         if self.shown and self.board.views.get(view.name) in self.board.wanted:
@@ -237,15 +246,13 @@ class TransferWidget(FetWidget):
         if self.result is None:
             self.activity.say("Transfer first, then paint on the target.", refusal=True)
             return
-        self.limit.choose(
-            new_labels(self.viewer, self.result.aligned.faces["target"], "Transfer limit")
-        )
+        self.limit.choose(new_labels(self.viewer, self.result.aligned.target, "Transfer limit"))
         self.activity.say("Paint on the target. Only what you paint changes.")
 
     def _show(self, request: Request, shown: Shown) -> None:
         if not self.landmarks:
             return
-        if self._request and self._request.faces[2].image is request.faces[2].image:
+        if self._request and self._request.target.image is request.target.image:
             self._request = replace(self._request, frames=shown.frames)
         was_on_board, self.shown = bool(self.board.panels), shown
         self.sentence.setText(shown.sentence)

@@ -11,8 +11,7 @@ from napari_fet.io.figures import write_figure
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.forms import button
 from napari_fet.plugin.workspace import ask_and_save
-from napari_fet.static.aligned import ROLES
-from napari_fet.static.transfer import Transfer
+from napari_fet.static.applying import Transfer
 from napari_fet.views import export
 
 if TYPE_CHECKING:
@@ -92,4 +91,4 @@ class Saving(QWidget):
 
 
 def _paths(transfer: Transfer) -> list[Path | None]:
-    return [transfer.aligned.faces[role].path for role in ROLES]
+    return [face.path if face else None for face in transfer.aligned.faces.values()]

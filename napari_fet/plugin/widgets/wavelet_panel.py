@@ -7,9 +7,9 @@ from qtpy.QtWidgets import QCheckBox, QGridLayout, QLabel, QSlider, QTabWidget, 
 
 from napari_fet.plugin.forms import SettingsForm, button
 from napari_fet.plugin.plots import Plot
+from napari_fet.static.applying import Transfer
 from napari_fet.static.bands import WAVELETS
 from napari_fet.static.settings import MAX_LEVELS, TransferSettings, band_names
-from napari_fet.static.transfer import Transfer
 from napari_fet.views.spectrum import draw_energies, draw_spectrum
 
 _DECLARED = TransferSettings.declarations()

@@ -1,6 +1,5 @@
-"""The default method: carry the bands that hold creases, where nothing else explains them."""
+"""Put an expression's creases on a target, band by band, where they stand clear of noise."""
 
-from bisect import bisect
 from typing import Any, NamedTuple
 
 import cv2
@@ -11,13 +10,12 @@ from napari_fet.geometry import masks
 from napari_fet.geometry.warp import shrink
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
-from napari_fet.static import creases, turned
 from napari_fet.static.aligned import Aligned
 from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, Bands, Transform
 from napari_fet.static.blend import band_gains, chosen_transform
-from napari_fet.static.nose import NoseFlow, nose_flow
-from napari_fet.static.shading import Shading, log_luminance, logarithm
-from napari_fet.static.skin import hairless_mask, skin_mask, tight_zone
+from napari_fet.static.detail import creases, skin
+from napari_fet.static.detail.grid import COARSE_CELLS, grid_of, logarithm, working_width
+from napari_fet.static.shading import Shading
 
 
 class Scale(NamedTuple):
@@ -38,91 +36,88 @@ _SCALES = (
     Scale(1.0, 0.1, 0),
     Scale(0.5, 0, 0),
 )
-_RELIEF_CELLS = 64
 # In the tight zone, roughness is mostly nostrils and lashes, and smoothing has cost more depth.
 _TIGHT_TRUST, _TIGHT_BOOST = 0.7, 0.52
-_WIDER_GRID_FROM = (112, 302, 604)  # face widths in pixels, for 128, 256 and 512 cells, not 64
 # Light that scatters in a crease comes out red, so red darkens least.
 _SKIN_TINT = (0.88, 1.04, 1.1)
 _HEADROOM = 0.4
 _BRIGHTEST = 0.12  # over the skin around; beyond it, the pale fringe of a shadow shows as a ring
 
 
-def working_width(face_width: float) -> int:
-    """Cells across the face: about two pixels each, which leaves out pores and sensor noise."""
-    return 64 << bisect(_WIDER_GRID_FROM, face_width)
-
-
 def detail_blend(aligned: Aligned, face: Image) -> Shading:
     """Work out the shading on a grid tied to the face's size; `face` is the warped target."""
-    cells = working_width(aligned.width)
+    cells, skip = working_width(aligned.width), aligned.settings.skip
     window = aligned.face_window.resampled(aligned.width / cells)
+    target, coarse = _target_light(aligned, window, face)
+    rows, columns = coarse.shape
+    coarse_window = Window(window.top, window.left, rows, columns, aligned.width / COARSE_CELLS)
+    mask = aligned.skin(window)
+    if "hair" not in skip:
+        hair = skin.hair(coarse, coarse_window.local(aligned.points))
+        mask *= masks.regrid(1 - hair, coarse_window, window)
+    coarse_mask = cv2.resize(mask, coarse.shape[::-1], interpolation=cv2.INTER_AREA)
+    own_relief = creases.relief(coarse, coarse_mask)
+
+    carried, likeness = np.zeros((2, *window.shape), np.float32)
+    rough = tight = np.zeros_like(coarse)
+    for share, gesture in aligned.gestures:
+        source = gesture.creases(skip)
+        change = aligned.on_result(source.change, source.cells, window)
+        planes = cv2.merge([source.relief, source.roughness, grid_of(COARSE_CELLS).tight])
+        relief, roughness, tight = cv2.split(aligned.on_result(planes, COARSE_CELLS, coarse_window))
+        carried += np.float32(share) * change
+        rough = np.maximum(rough, np.float32(abs(share)) * roughness)
+        if "likeness" not in skip:
+            apart = relief * coarse_mask - own_relief
+            likeness += np.float32(share) * creases.likeness(change, apart)
+
     transform = chosen_transform(aligned.settings, "sym4", cells.bit_length() - 4)
-    neutral = log_luminance(aligned, "neutral", window)
-    expression = log_luminance(aligned, "expression", window)
-    # On the smallest faces the nose is out of register by less than a pixel.
-    nose = nose_flow(aligned, neutral, expression, window) if cells > 64 else None
-    if nose:
-        nose.apply(neutral, window)
-
-    target, ceiling = _target_relief(aligned, window, face, nose)
-    skin = skin_mask(aligned, window) * hairless_mask(
-        aligned, window, [neutral, expression, target]
-    )
-    skin = turned.without_nose(skin, *aligned.views, window.local(aligned.points))
-    tight = tight_zone(aligned, window)
-    change = creases.without_lighting(expression - neutral, skin)
-    change = creases.beyond_slip(change, neutral, tight, skin, cells)
-    change = creases.without_likeness(change, neutral, target, skin, cells)
-    change = creases.along_creases(change, tight, cells)
+    change = carried - likeness
     differences = transform.decompose(change)
-
-    weights = _weights(aligned, transform, differences, creases.roughness(neutral, cells), tight)
-    mask = aligned.chosen(skin, window)
-    cleaned = neutral + change
+    is_limited = "highlights" not in skip
     return Shading(
         aligned,
         window,
         transform,
-        neutral,
-        cleaned,
         differences,
-        weights,
-        mask,
+        _weights(aligned, transform, differences, rough, tight),
+        aligned.chosen(mask, window),
+        target,
+        change,
         _SKIN_TINT,
-        nose,
-        _HEADROOM,
-        ceiling,
+        _HEADROOM if is_limited else 0,
+        _ceiling(aligned, target, coarse) if is_limited else None,
     )
 
 
-def _target_relief(
-    aligned: Aligned, window: Window, face: Image, nose: NoseFlow | None
-) -> tuple[Plane, Plane]:
-    """The warped target's log luminance on a coarse grid, and how far each cell may brighten."""
+def _target_light(aligned: Aligned, window: Window, face: Image) -> tuple[Plane, Plane]:
+    """The warped target's log luminance over `window`, and the same on the coarse grid."""
     grey, cells = shrink(
         pixels.to_grey(face), aligned.face_window, 2 ** int(np.log2(max(window.step, 1)))
     )
-    fine = logarithm(pixels.to_unit(masks.regrid(grey, cells, window), aligned.white))
-    if nose:
-        nose.apply(fine, window, aligned.settings.strength)
-    coarse = fine
-    for _ in range(round(np.log2(aligned.width / window.step / _RELIEF_CELLS))):
+    coarse = fine = logarithm(pixels.to_unit(masks.regrid(grey, cells, window), aligned.white))
+    for _ in range(round(np.log2(aligned.width / window.step / COARSE_CELLS))):
         coarse = cv2.pyrDown(coarse)
+    return fine, coarse
+
+
+def _ceiling(aligned: Aligned, target: Plane, coarse: Plane) -> Plane:
+    """How far each cell may brighten: to the level of the skin round it, and a little beyond."""
     around = masks.blur(cv2.dilate(coarse, np.ones((3, 3), np.uint8)), 1.5)
-    depth = np.maximum(cv2.resize(around, fine.shape[::-1]) - fine, 0)
-    return coarse, depth + _BRIGHTEST * max(aligned.settings.strength, 1)
+    depth = np.maximum(cv2.resize(around, target.shape[::-1]) - target, 0)
+    return depth + np.float32(_BRIGHTEST * max(aligned.shading_strength, 1))
 
 
 def _weights(
     aligned: Aligned, transform: Transform, differences: Bands, rough: Plane, tight: Plane
 ) -> Bands:
     octave = working_width(aligned.width).bit_length() - 1
-    gains, weights = band_gains(aligned.settings, differences), Bands()
-    tight = cv2.resize(tight, rough.shape[::-1])
+    gains, weights = band_gains(aligned, differences), Bands()
     rough, boost = rough * (1 - _TIGHT_TRUST * tight), 1 + _TIGHT_BOOST * tight
     for level in range(1, transform.levels + 1):
         scale = _SCALES[min(level + 8 - octave, len(_SCALES) - 1)]
+        if "noise" in aligned.settings.skip:
+            scale = scale._replace(roughness=0, noise=0)
         bands = [f"{kind}{level}" for kind in ORIENTATIONS]
         # An orthogonal transform doubles a plane's coefficients with each level.
         energy: Any = sum(np.square(differences[band]) for band in bands) / 4**level

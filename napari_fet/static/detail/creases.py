@@ -1,6 +1,6 @@
 """Tell what an expression did to the skin from everything else that differs between two pictures.
 
-Pictures here are log luminances on a grid with `cells` cells across the face.
+Pictures here are log luminances on the template's shape.
 """
 
 import cv2
@@ -10,14 +10,15 @@ from napari_fet.compiled import compiled
 from napari_fet.geometry import masks
 from napari_fet.geometry.warp import shifted
 from napari_fet.pixels import Plane
+from napari_fet.static.detail.grid import Grid
 
 _LIGHTING_GRID = (24, 32)
 _SLIP = 3 / 256  # how far the two source pictures may be out of register, in face widths
 _PLAIN_SKIN = 0.12  # contrast that skin has without any mole or hair
 _BRIGHTEST = 0.16  # creases are dark; much brightening is a highlight or a beard drawn thin
-# The relief that tells people apart lies between these blurs, in 256ths of the face's width.
-_RELIEF = (2, 22)
-_LOCAL = 3
+# The relief that tells people apart lies between these blurs, in cells of the coarse grid.
+_RELIEF = (0.5, 5.5)
+_LOCAL = 0.75
 _FAINT = 3e-4  # relief with less energy than this is no guide
 _UNLIKENESS = 2.6  # above 1, since so local an estimate of the shared part falls short
 _MOST_LIKENESS = 0.12
@@ -34,22 +35,23 @@ def without_lighting(change: Plane, skin: Plane) -> Plane:
     return change - cv2.resize(total / (weight + 1e-6), change.shape[::-1])
 
 
-def beyond_slip(change: Plane, neutral: Plane, tight: Plane, skin: Plane, cells: int) -> Plane:
+def beyond_slip(change: Plane, neutral: Plane, grid: Grid) -> Plane:
     """Take out of `change` what a small slip of the neutral picture would explain.
 
     Moles and hairs never register exactly. Outside the `tight` zone, a cell has only darkened
     if it is darker than anything near it was, and likewise for brightening.
     """
+    cells = grid.cells
     near = np.ones((2 * round(_SLIP * cells) + 1,) * 2, np.uint8)
     smooth = cv2.GaussianBlur(neutral, (3, 3), 0) if cells > 128 else neutral
     return _unexplained(
-        change, neutral, cv2.erode(smooth, near), cv2.dilate(smooth, near), tight, skin
+        change, neutral, cv2.erode(smooth, near), cv2.dilate(smooth, near), grid.tight
     )
 
 
 @compiled()
 def _unexplained(
-    change: Plane, neutral: Plane, darkest: Plane, lightest: Plane, tight: Plane, skin: Plane
+    change: Plane, neutral: Plane, darkest: Plane, lightest: Plane, tight: Plane
 ) -> Plane:
     out = np.empty_like(change)
     zero, one, margin = np.float32(0), np.float32(1), np.float32(1.5)
@@ -59,15 +61,15 @@ def _unexplained(
             at = row, column
             low = margin * min(darkest[at] - neutral[at] + plain, zero)
             high = margin * max(lightest[at] - neutral[at] - plain, zero)
-            value = (change[at] - (one - tight[at]) * min(max(change[at], low), high)) * skin[at]
+            value = change[at] - (one - tight[at]) * min(max(change[at], low), high)
             excess = max(value, zero) / (brightest + brightest * margin * tight[at])
             out[at] = value / np.sqrt(one + excess * excess)
     return out
 
 
-def along_creases(change: Plane, tight: Plane, cells: int) -> Plane:
+def along_creases(change: Plane, grid: Grid) -> Plane:
     """Average along the local direction of the lines. Creases are long and stay; spots fade."""
-    half = cv2.pyrDown(change)
+    half, tight, cells = cv2.pyrDown(change), grid.tight, grid.cells
     across, down = cv2.Sobel(half, -1, 1, 0), cv2.Sobel(half, -1, 0, 1)
     # Doubled angles, so that the two sides of a line agree (the structure tensor).
     doubled = (across * across - down * down, 2 * across * down)
@@ -96,37 +98,29 @@ def _line_directions(cosines: Plane, sines: Plane, tight: Plane) -> Plane:
     return out
 
 
-def roughness(neutral: Plane, cells: int) -> Plane:
+def roughness(neutral: Plane, grid: Grid) -> Plane:
     """How much dense fine texture, such as beard or freckles, the skin has; on a coarse grid."""
-    fine = cv2.absdiff(neutral, masks.blur(neutral, max(1.4 * cells / 256, 1)))
-    for _ in range(round(np.log2(cells / 64))):
-        fine = cv2.pyrDown(fine)
+    fine = cv2.absdiff(neutral, masks.blur(neutral, max(1.4 * grid.cells / 256, 1)))
+    fine = masks.blur(grid.coarse(fine), 0.5)
     # An opening drops lone edges, such as a nostril's, which are no texture.
     near = np.ones((3, 3), np.uint8)
     return masks.blur(cv2.dilate(cv2.morphologyEx(fine, cv2.MORPH_OPEN, near), near), 1)
 
 
-def without_likeness(
-    change: Plane, neutral: Plane, target: Plane, skin: Plane, cells: int
-) -> Plane:
-    """Take out the part of `change` that would make the target's relief more like the source's.
+def relief(coarse: Plane, skin: Plane) -> Plane:
+    """The hollows and highlights of the skin that tell people apart, on the coarse grid."""
+    both = cv2.merge([coarse * skin, skin])
+    (near, near_skin), (far, far_skin) = (cv2.split(masks.blur(both, sigma)) for sigma in _RELIEF)
+    return (near / (near_skin + 1e-4) - far / (far_skin + 1e-4)) * skin
+
+
+def likeness(change: Plane, apart: Plane) -> Plane:
+    """The part of `change` that would make the target's relief more like the source's.
 
     An expression deepens its owner's own hollows and highlights, and those are identity.
-    `target` may be on a coarser grid over the same window.
+    `apart` is the source's relief less the target's, on the coarse grid.
     """
-    size = target.shape[::-1]
-    zoom = len(target) / len(neutral) * cells / 256
-    small, neutral, skin = (
-        cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (change, neutral, skin)
-    )
-    apart = cv2.merge([(neutral - target) * skin, skin])
-    (near, near_skin), (far, far_skin) = (
-        cv2.split(masks.blur(apart, sigma * zoom)) for sigma in _RELIEF
-    )
-    relief = (near / (near_skin + 0.01) - far / (far_skin + 0.01)) * skin
-    shared, total = cv2.split(
-        masks.blur(cv2.merge([small * relief, relief * relief]), _LOCAL * zoom)
-    )
-    likeness = (_UNLIKENESS * shared / (total + _FAINT)).clip(0, 2) * relief
-    likeness = _MOST_LIKENESS * np.tanh(likeness / _MOST_LIKENESS)
-    return change - cv2.resize(likeness, change.shape[::-1])
+    small = cv2.resize(change, apart.shape[::-1], interpolation=cv2.INTER_AREA)
+    shared, total = cv2.split(masks.blur(cv2.merge([small * apart, apart * apart]), _LOCAL))
+    part = (_UNLIKENESS * shared / (total + _FAINT)).clip(0, 2) * apart
+    return cv2.resize(_MOST_LIKENESS * np.tanh(part / _MOST_LIKENESS), change.shape[::-1])

@@ -1,0 +1,133 @@
+"""An expression on a target (Wei et al., figure 3): align, warp, blend, and paste back."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from napari_fet import pixels, scheme
+from napari_fet.errors import InputError, SettingError
+from napari_fet.face import Face
+from napari_fet.io.files import StrPath
+from napari_fet.pixels import Image
+from napari_fet.scheme import Points
+from napari_fet.static.aligned import Aligned, Weighted, align
+from napari_fet.static.blend import Blend
+from napari_fet.static.detail.blend import detail_blend
+from napari_fet.static.gesture import Gesture
+from napari_fet.static.mouth import Mouth, lips_without_seam, opened_mouth, teeth_to_show
+from napari_fet.static.paper import paper_blend, pixel_blend
+from napari_fet.static.settings import TransferSettings
+from napari_fet.static.shading import ratio_blend
+
+_BLENDS: dict[str, Callable[[Aligned, Image], Blend]] = {
+    "detail": detail_blend,
+    "paper": paper_blend,
+    "ratio": ratio_blend,
+    "pixel": pixel_blend,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    """A transfer's result and every stage on the way.
+
+    Attributes
+    ----------
+    image
+        The target's whole picture with the expression, at its size, channels and depth.
+    aligned
+        The faces, the settings, and the mesh on each face and on the result.
+    warped_target
+        The target on the result's shape, over `aligned.window`.
+    blend
+        Bands, differences, weights, details and mask. None for the `warp` method.
+    mouth
+        The source's mouth and its mask. None unless the `detail` method parts the lips.
+    """
+
+    image: Image = field(repr=False)
+    aligned: Aligned = field(repr=False)
+    warped_target: Image = field(repr=False)
+    blend: Blend | None = field(repr=False)
+    mouth: Mouth | None = field(repr=False)
+
+    @property
+    def landmarks(self) -> Points:
+        """The result's 68 landmarks."""
+        return self.aligned.points[: scheme.COUNT]
+
+    @property
+    def settings(self) -> TransferSettings:
+        return self.aligned.settings
+
+    @property
+    def face(self) -> Face:
+        return Face(self.image, self.landmarks, profile=self.aligned.target.profile)
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """The files that the result was made from."""
+        sources = (path for _, gesture in self.aligned.gestures for path in gesture.files)
+        return [*sources, self.aligned.target.path]
+
+    def save(self, path: StrPath, overwrite: bool = False) -> None:
+        """Write the result with the target's colour profile. An input is never replaced."""
+        from napari_fet.io.pictures import write_picture
+
+        profile = self.aligned.target.profile
+        write_picture(path, self.image, profile, overwrite=overwrite, inputs=self.inputs)
+
+
+def apply_gestures(
+    gestures: Weighted, target: Face, settings: TransferSettings, limit: ArrayLike | None = None
+) -> Transfer:
+    check_face(target, "target")
+    check_photographs([gesture for _, gesture in gestures], settings)
+    aligned = align(gestures, target, settings, limit)
+    window, (teeth, share) = aligned.window, teeth_to_show(aligned)
+    warped = aligned.warped_target(lips_without_seam(aligned.start, share))
+
+    patch, blend, mouth = warped.copy(), None, None
+    if settings.method in _BLENDS:
+        face = aligned.face_window.inside(window).slices
+        blend = _BLENDS[settings.method](aligned, warped[face])
+        blended = warped[face].copy()
+        blend.apply(blended)
+        patch[face] = blended
+    if teeth and share > 0:
+        mouth = opened_mouth(aligned, teeth, share, warped)
+        lips = mouth.window.inside(window).slices
+        patch[lips] = mouth.apply(patch[lips], aligned.white)
+    return Transfer(_pasted(aligned, patch), aligned, warped, blend, mouth)
+
+
+def check_photographs(gestures: Collection[Gesture], settings: TransferSettings) -> None:
+    has_them = len(gestures) == 1 and all(gesture.photographs for gesture in gestures)
+    if settings.needs_photographs and not has_them:
+        raise SettingError(
+            f"{settings.needs_photographs} needs the source's two photographs, which a stored or "
+            "mixed expression does not have. Transfer from the photographs instead."
+        )
+
+
+def check_face(face: object, role: str) -> None:
+    if not isinstance(face, Face):
+        raise InputError(f"the {role} must be a Face. Make it with read_face or detect_faces.")
+
+
+def _pasted(aligned: Aligned, patch: Image) -> Image:
+    """The target's whole picture, with `patch` over the window and its own alpha."""
+    image = np.array(aligned.target.image, order="C")
+    if aligned.scale * aligned.settings.strength == 0:
+        return image
+    original = pixels.colour_channels(image)[aligned.window.slices]
+    if aligned.limit is not None:
+        limit = aligned.limit[..., None] if patch.ndim == 3 else aligned.limit
+        patch = original + (patch - original.astype(np.float32)) * limit
+    if image.dtype.kind != "u":  # these types do not saturate at black and white
+        patch = patch.clip(min(original.min(), 0), max(original.max(), aligned.white))
+    original[...] = pixels.to_depth(patch, image.dtype)
+    return image

@@ -1,0 +1,1 @@
+"""The default method: carry the creases of an expression, and nothing else of its source."""

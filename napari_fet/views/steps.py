@@ -1,0 +1,38 @@
+"""The default method's steps, each shown as the change in light that it handed on."""
+
+from napari_fet.geometry.panels import Panel, View
+from napari_fet.geometry.window import Window
+from napari_fet.pixels import Plane
+from napari_fet.static.applying import Transfer
+from napari_fet.static.detail.extraction import RAW
+from napari_fet.static.shading import Shading
+
+SENTENCE = (
+    "The change in light as each step of the detail method left it: first on the template's "
+    "shape, and from likeness on, on the result's. Red is brighter and blue darker. Skip a step "
+    "to see what it is for."
+)
+CAPTIONS = {
+    RAW: "Expression less neutral",
+    "lighting": "lighting: no change of lamp",
+    "slip": "slip: no moles or stubble",
+    "hair": "hair: bare skin only",
+    "smoothing": "smoothing: along lines",
+    "likeness": "likeness: not the source's face",
+    "noise": "noise: bands weighed",
+    "highlights": "highlights: held down",
+}
+_LIMITS = (-0.3, 0.3)  # one scale for all, in log luminance
+
+
+def step_panels(transfer: Transfer) -> list[Panel]:
+    """A panel for each step that was taken, and whose plane is at hand."""
+    blend = transfer.blend
+    if not isinstance(blend, Shading) or transfer.settings.method != "detail":
+        return []
+    return [_panel(name, plane) for name, plane in blend.steps.items() if plane is not None]
+
+
+def _panel(name: str, plane: Plane) -> Panel:
+    view = View(f"Step {name}", plane, "signed", limits=_LIMITS)
+    return Panel(CAPTIONS[name], Window(0, 0, *plane.shape), (view,))
