@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QApplication
 
 from benchmarks import harness
 from benchmarks.harness import Row
-from napari_fet.landmarks.model import load_detector, load_predictor
+from napari_fet.landmarks.detection import detect_faces
 from napari_fet.plugin.workspace import capture, open_workspace
 from napari_fet.views.lesson import VIEWS
 from tests.driving import canvas_of, mouse, open_widget, settle
@@ -34,7 +34,7 @@ def rows():
                 f"Open {name}", "napari", "", harness.clock(lambda n=name: open_widget(viewer, n))
             )
         # The models' load and napari's first layer of each kind are not the plugin's to shorten.
-        load_predictor(), load_detector()
+        detect_faces(np.zeros((64, 64), np.uint8))
         viewer.add_image(np.zeros((9, 9, 3), np.uint8))
         viewer.add_points([[0, 0]], text={"string": ["a"]})
         viewer.add_vectors(np.ones((1, 2, 2)))

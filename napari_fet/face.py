@@ -43,6 +43,19 @@ def as_landmarks(landmarks: ArrayLike) -> Points:
     return points
 
 
+def _as_numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Points:
+    try:
+        numbers = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers of shape {shape}.") from error
+    if numbers.shape != shape:
+        raise InputError(f"{name} must have shape {shape}, not {numbers.shape}.")
+    if not (np.abs(numbers) < 1e9).all():
+        raise InputError(f"{name} must be finite, in pixels. Give None if it is not known.")
+    numbers.flags.writeable = False
+    return numbers
+
+
 @dataclass(frozen=True, eq=False)
 class Face:
     """A picture and the landmarks of one face in it.
@@ -88,6 +101,9 @@ class Face:
             )
         object.__setattr__(self, "image", image)
         object.__setattr__(self, "landmarks", points)
+        for name, shape in (("irises", (2, 2)), ("depth", (scheme.COUNT,))):
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _as_numbers(name, values, shape))
 
     @cached_property
     def white(self) -> float:
@@ -95,4 +111,5 @@ class Face:
         return white_level(self.image)
 
     def with_landmarks(self, landmarks: Points) -> "Face":
+        """The same picture with other points. Its irises and depth stay as they are."""
         return replace(self, landmarks=landmarks)

@@ -7,7 +7,8 @@ import numpy as np
 
 from napari_fet.geometry.alignment import fit_similarity, mirrored
 from napari_fet.io.pictures import pictures_in, read_picture
-from napari_fet.landmarks.model import load_detector, load_predictor
+from napari_fet.landmarks.detectors.dlib_model import load_predictor
+from napari_fet.landmarks.detectors.hog import scanner
 
 HEADER = """row, column and depth of the 68 points; the unit square is dlib's detection box.
 Rows and columns: dlib's points, averaged over the Face Research Lab London Set
@@ -16,7 +17,7 @@ Rows and columns: dlib's points, averaged over the Face Research Lab London Set
 
 def in_box(path):
     image = read_picture(path).image
-    box = max(load_detector()(image, 0), key=lambda box: box.area())
+    box = max(scanner()(image, 0), key=lambda box: box.area())
     points = np.array([(point.y, point.x) for point in load_predictor()(image, box).parts()])
     return (points - [box.top(), box.left()]) / box.width()
 

@@ -16,7 +16,7 @@ from napari_fet.batch.recipe import Recipe, SourceEntry
 from napari_fet.errors import FetError, InputError, naming
 from napari_fet.io.files import check_input
 from napari_fet.io.pictures import MAX_MEGABYTES
-from napari_fet.landmarks.model import VARIABLE
+from napari_fet.landmarks.detectors.dlib_model import VARIABLE
 from napari_fet.landmarks.sidecars import Stored, stored_landmarks
 
 

@@ -17,7 +17,7 @@ from napari_fet.batch.settings import RunSettings
 from napari_fet.batch.tasks import Found, Made
 from napari_fet.errors import OutputError
 from napari_fet.io.files import StrPath
-from napari_fet.landmarks.model import predictor_path
+from napari_fet.landmarks.detectors import settled
 
 Progress = Callable[[int, int], None]
 T = TypeVar("T")
@@ -58,7 +58,7 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
         ledger.remove_partial()
         if waiting := batch.waiting:
             if not chosen.scheduler and not all(p.stored for r in waiting for p in r.pictures):
-                predictor_path(checked.steps.detection.predictor)  # one download, or one refusal
+                settled(checked.steps.detection)  # one download, or one refusal
             pictures = len(waiting) * (film.frames if (film := checked.steps.animation) else 1)
             try:
                 with start_workers(chosen, pictures) as workers:

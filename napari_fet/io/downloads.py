@@ -38,13 +38,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NAPARI_FET_CACHE") or platformdirs.user_cache_dir("napari-fet"))
 
 
-def download(url: str, name: str, sha256: str | None) -> Path:
-    """Fetch `url` into the cache, unless it is there."""
+def download(url: str, name: str, sha256: str | None, timeout: float = 30) -> Path:
+    """Fetch `url` into the cache, unless it is there. Give up after `timeout` silent seconds."""
     import pooch  # slow to import and seldom needed
 
     pooch.get_logger().setLevel("WARNING")
     report = reporting.get()
-    downloader = pooch.HTTPDownloader(progressbar=_Bar(report) if report else True, timeout=30)
+    downloader = pooch.HTTPDownloader(progressbar=_Bar(report) if report else True, timeout=timeout)
     try:
         return Path(pooch.retrieve(url, sha256, name, cache_folder(), downloader=downloader))
     except ValueError as error:

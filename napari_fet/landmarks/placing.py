@@ -1,5 +1,7 @@
 """68 points for a face that the detector missed, from a box or from three clicks."""
 
+from os import fspath
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,7 +11,9 @@ from napari_fet.face import Face
 from napari_fet.geometry.alignment import Similarity, fit_similarity
 from napari_fet.io.files import StrPath
 from napari_fet.io.record import DETECTED, FaceRecord
-from napari_fet.landmarks.detection import predict, refit
+from napari_fet.landmarks.detectors import load_detector
+from napari_fet.landmarks.detectors.protocol import refined
+from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
@@ -18,14 +22,17 @@ _BOX_TOLERANCE = 0.3  # of the box's side
 _CLICK_TOLERANCE = 0.15  # of the distance from the eyes to the mouth
 
 
-def from_box(image: Image, corners: ArrayLike, predictor: StrPath = "") -> FaceRecord:
+def from_box(
+    image: Image, corners: ArrayLike, predictor: StrPath = "", detector: str = "auto"
+) -> FaceRecord:
     """Landmarks for the face in the upright box that has these (row, column) corners."""
     low, high = np.min(corners, axis=0), np.max(corners, axis=0)
     if min(high - low) < _SMALLEST:
         raise InputError("the box is too small. Drag it from the brows to the chin, ear to ear.")
     side = float(np.sqrt(np.prod(high - low)))
     box = Similarity(side, complex(*((low + high - side) / 2)))
-    fitted, mean_face = _fitted(image, box, predictor), low + scheme.template() * (high - low)
+    fitted = _fitted(image, box, DetectionSettings(fspath(predictor), detector=detector))
+    mean_face = low + scheme.template() * (high - low)
     if (
         fitted is not None
         and np.linalg.norm(fitted - mean_face, axis=1).mean() > _BOX_TOLERANCE * side
@@ -34,7 +41,9 @@ def from_box(image: Image, corners: ArrayLike, predictor: StrPath = "") -> FaceR
     return _record(image, fitted, mean_face)
 
 
-def from_clicks(image: Image, clicks: ArrayLike, predictor: StrPath = "") -> FaceRecord:
+def from_clicks(
+    image: Image, clicks: ArrayLike, predictor: StrPath = "", detector: str = "auto"
+) -> FaceRecord:
     """Landmarks from the (row, column) of both eyes, in either order, and then of the mouth."""
     clicked = np.array(clicks, dtype=np.float64)
     area = np.linalg.det(np.c_[clicked, np.ones(3)])
@@ -43,7 +52,8 @@ def from_clicks(image: Image, clicks: ArrayLike, predictor: StrPath = "") -> Fac
     if area > 0:
         clicked = clicked[[1, 0, 2]]
     anchors = _eyes_and_mouth(scheme.template())
-    fitted = _fitted(image, fit_similarity(anchors, clicked), predictor)
+    settings = DetectionSettings(fspath(predictor), detector=detector)
+    fitted = _fitted(image, fit_similarity(anchors, clicked), settings)
     tolerance = _CLICK_TOLERANCE * np.linalg.norm(clicked[:2].mean(axis=0) - clicked[2])
     if (
         fitted is not None
@@ -59,14 +69,15 @@ def _eyes_and_mouth(points: Points) -> Points:
     return np.array([points[part].mean(axis=0) for part in parts])
 
 
-def _fitted(image: Image, box: Similarity, predictor: StrPath) -> Points | None:
+def _fitted(image: Image, box: Similarity, settings: DetectionSettings) -> Points | None:
     try:
-        points = predict(image, box, predictor)[0]
+        detector = load_detector(settings)
+        points = detector.in_box(image, box).landmarks
         for _ in range(2):  # a hand-drawn box is further off than the detector's
-            points = refit(image, points, predictor).mean(axis=0)
+            points = refined(detector, image, points).landmarks
         return Face(image, points).landmarks
     except ModelError:
-        if predictor:
+        if settings.predictor:
             raise
         return None  # placing by hand works without any model
     except InputError:

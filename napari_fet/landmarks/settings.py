@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 from napari_fet.settings import Settings, setting
 
+DETECTORS = ("auto", "mesh", "dlib")
+
 
 @dataclass(frozen=True)
 class DetectionSettings(Settings):
     predictor: str = setting(
-        "", "A dlib 68-point shape predictor (.dat) to use instead of dlib's own.", is_path=True
+        "",
+        "A dlib 68-point shape predictor (.dat) of your own. It overrides detector.",
+        is_path=True,
     )
     smallest_face: int = setting(
         0,
@@ -16,4 +20,10 @@ class DetectionSettings(Settings):
         "from 40 px up, with those at least half as wide.",
         0,
         2000,
+    )
+    detector: str = setting(
+        "auto",
+        "What places the points: MediaPipe's face mesh, or dlib's predictor. auto is what "
+        "NAPARI_FET_DETECTOR says, or else the mesh where its model is at hand.",
+        choices=DETECTORS,
     )

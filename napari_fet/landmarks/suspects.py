@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from os import fspath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from napari_fet import scheme
 from napari_fet.geometry.alignment import fit_similarity
 from napari_fet.io.files import StrPath
 from napari_fet.io.record import DETECTED, FaceRecord
+from napari_fet.landmarks.detectors import load_detector
+from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
@@ -22,9 +25,8 @@ _NOISE = 0.003  # of the detection box's side: what even a good point is off by
 _OUTLIER = 2.5  # standard deviations
 _MOST_OUTLIERS = 10
 _FLAGGED_DEVIATIONS = 3.0
-_FLAGGED_SPREAD = 0.02
 # Shifts (rows, columns) and growths of the box, as shares of its side.
-_JITTERS = 0.06 * np.array(
+_NUDGES = 0.06 * np.array(
     [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [1, 1, 1], [-1, -1, 1], [1, -1, -1], [-1, 1, -1]]
 )
 
@@ -83,17 +85,20 @@ def shape_model() -> ShapeModel:
         return ShapeModel.from_moments(stored["mean"].astype(np.float64), modes.T @ modes)
 
 
-def unsteadiness(image: Image, record: FaceRecord, predictor: StrPath = "") -> Scores:
-    """How far each point scatters when detection starts from shifted boxes, in box sides.
+def unsteadiness(
+    image: Image, record: FaceRecord, predictor: StrPath = "", detector: str = "auto"
+) -> Scores:
+    """How far each point scatters when detection starts from shifted boxes.
 
-    It is 0 for a face that the detector did not place.
+    Above 1, it is further than a good point of that detector does. It is 0 for a face that
+    no detector placed.
     """
     if record.source != DETECTED:
         return np.zeros(scheme.COUNT)
-    from napari_fet.landmarks.detection import refit  # the shape model alone needs no dlib
-
-    scatter = np.sqrt(refit(image, record.initial, predictor, _JITTERS).var(axis=0).sum(axis=1))
-    return scatter / fit_similarity(scheme.template(), record.initial).scale
+    chosen = load_detector(DetectionSettings(fspath(predictor), detector=detector))
+    fits = [fit.landmarks for fit in chosen.follow(image, record.initial, _NUDGES)]
+    scatter = np.sqrt(np.var(fits, axis=0).sum(axis=1))
+    return scatter / chosen.scatter / fit_similarity(scheme.template(), record.initial).scale
 
 
 def suspicion(record: FaceRecord, unsteady: Scores | None = None) -> Scores:
@@ -109,7 +114,7 @@ def suspicion(record: FaceRecord, unsteady: Scores | None = None) -> Scores:
     scores = shape_model().deviations(record.points, record.hidden) / _FLAGGED_DEVIATIONS
     if unsteady is not None:
         counts = record.visible & ~record.corrected
-        scores = np.maximum(scores, counts * unsteady / _FLAGGED_SPREAD)
+        scores = np.maximum(scores, counts * unsteady)
     return scores
 
 

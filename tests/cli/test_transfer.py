@@ -7,7 +7,8 @@ from PIL import Image
 import napari_fet as fet
 from napari_fet import pixels
 from napari_fet.io.pictures import read_picture
-from napari_fet.landmarks import model, samples
+from napari_fet.landmarks import samples
+from napari_fet.landmarks.detectors import dlib_model as model
 from tests.faces import AWKWARD, assert_like_a_transfer, awkward, distance, sample, three
 from tests.pictures import PROFILE, SAVED, huge_png, save
 

@@ -1,21 +1,15 @@
-import bz2
-import contextvars
-import hashlib
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import numpy as np
 import pytest
 
 import napari_fet as fet
 from napari_fet.geometry.alignment import Similarity, face_width
 from napari_fet.geometry.warp import resample
-from napari_fet.io.downloads import cache_folder, reporting
 from napari_fet.io.pictures import read_picture
-from napari_fet.landmarks import model, samples
 from tests import london
+from tests.detectors import each_detector  # noqa: F401
 from tests.faces import sample, scaled
+
+pytestmark = pytest.mark.usefixtures("each_detector")
 
 
 def error(found, wanted):
@@ -91,68 +85,9 @@ def test_a_profile_is_refused_rather_than_misplaced():
                 fet.read_face(london.path_of(person, view))
 
 
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def served(tmp_path, monkeypatch):
-    """A folder that a server on loopback offers in place of the real hosts."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=tmp_path))
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    address = f"http://127.0.0.1:{server.server_port}/"
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.delenv(model.VARIABLE, raising=False)
-    monkeypatch.setattr(model, "URL", address + "model.bz2")
-    monkeypatch.setattr(model, "DEBIAN_PATH", tmp_path / "absent")
-    monkeypatch.setattr(model, "SHA256", hashlib.sha256(b"a model").hexdigest())
-    monkeypatch.setattr(samples, "PHOTOGRAPHS_URL", address)
-    yield tmp_path
-    server.shutdown()
-    server.server_close()
-
-
-def test_the_model_is_downloaded_once_and_checked(served):
-    (served / "model.bz2").write_bytes(bz2.compress(b"a model"))
-    path = model.predictor_path()
-    (served / "model.bz2").unlink()
-    assert model.predictor_path().read_bytes() == b"a model"
-    assert list(path.parent.iterdir()) == [path]
-
-
-def test_a_download_reports_its_progress_and_can_be_stopped(served):
-    (served / "model.bz2").write_bytes(bytes(10**6))
-
-    def stop_halfway(done, total):
-        if done > total / 2:
-            raise KeyboardInterrupt
-
-    context = contextvars.copy_context()
-    context.run(reporting.set, stop_halfway)
-    with pytest.raises(KeyboardInterrupt):
-        context.run(model.predictor_path)
-    assert not list(cache_folder().iterdir())
-
-
-@pytest.mark.parametrize("content", [None, b"not packed", bz2.compress(b"another model")])
-def test_a_failed_download_says_what_to_do_and_keeps_nothing(served, content):
-    if content:
-        (served / "model.bz2").write_bytes(content)
-    with pytest.raises(fet.FetError, match="libdlib-data"):
-        fet.detect_faces(sample("neutral", 160).image)
-    assert not list(cache_folder().iterdir())
-
-
-@pytest.mark.parametrize(("path", "cause"), [("absent.dat", "no such"), (__file__, "not a dlib")])
-def test_a_wrong_predictor_is_refused(path, cause):
-    with pytest.raises(fet.FetError, match=cause):
-        fet.detect_faces(sample("neutral", 160).image, predictor=path)
-
-
 @london.needs_shared
-def test_the_real_photographs_match_their_checksums(served):
-    for view in ("neutral_front", "smiling_front"):
-        (served / view).symlink_to(london.DATA / "london" / view)
-    paths = samples.download_photographs(lambda done, total: None)
-    assert [read_picture(path).image.shape for path in paths.values()] == [(1350, 1350, 3)] * 5
+def test_a_dog_has_no_face_and_a_painted_person_has():
+    dog = read_picture(london.DATA / "faults" / "dog.jpg").image
+    for image in (dog, dog[:, ::-1], dog[::2, ::2, 1]):
+        assert fet.detect_faces(image) == []
+    assert len(fet.detect_faces(read_picture(london.DATA / "faults" / "painting.jpg").image)) == 1

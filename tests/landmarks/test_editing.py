@@ -110,7 +110,7 @@ def test_a_loose_box_finds_the_face_and_works_without_a_model(monkeypatch):
     def no_model(*_):
         raise ModelError("no model")
 
-    monkeypatch.setattr(placing, "predict", no_model)
+    monkeypatch.setattr(placing, "load_detector", no_model)
     assert np.abs(placing.from_box(face.image, box).points - face.landmarks).mean() < 30
     with pytest.raises(fet.FetError, match="too small"):
         placing.from_box(face.image, [[5, 5], [6, 90]])

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import napari_fet as fet
 from napari_fet.io.record import DETECTED, FaceRecord
@@ -6,6 +7,7 @@ from napari_fet.landmarks import editing, suspects
 from napari_fet.landmarks.samples import sample_face
 from scripts.measure_suspects import left_out_people, planted_errors_found
 from tests import london
+from tests.detectors import each_detector  # noqa: F401
 
 
 @london.needs_shared
@@ -25,6 +27,7 @@ def test_only_the_wrong_point_is_flagged_and_not_once_it_is_hidden():
     assert suspects.suspicion(editing.hidden_toggled(wrong, [37])).max() < suspects.FLAGGED
 
 
+@pytest.mark.usefixtures("each_detector")
 def test_jittered_detections_disagree_where_the_face_is_covered():
     face = sample_face("neutral")
     image, (row, column) = face.image.copy(), face.landmarks[57].astype(int)

@@ -6,7 +6,7 @@ import napari_fet as fet
 from napari_fet import pixels
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.record import FaceRecord
-from napari_fet.landmarks import model
+from napari_fet.landmarks.detectors import dlib_model as model
 from napari_fet.plugin.demo import open_demo
 from napari_fet.plugin.pictures import RECORDS, placement_of
 from napari_fet.views.lesson import VIEWS

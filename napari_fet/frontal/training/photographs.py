@@ -20,9 +20,10 @@ from napari_fet.io.files import StrPath, check_input
 from napari_fet.io.formats import picture_named
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.tables import read_table
-from napari_fet.landmarks.detection import predict, refit
-from napari_fet.landmarks.model import load_detector
+from napari_fet.landmarks.detectors import hog, load_detector
+from napari_fet.landmarks.detectors.protocol import refined
 from napari_fet.landmarks.reading import read_faces
+from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.scheme import Points
 
 COLUMNS = ("picture", "person", "frontal")
@@ -114,14 +115,15 @@ def _detected_fits(face: Face, boxes: int, random: np.random.Generator) -> Itera
     near = Window.around(face.landmarks, 0.6 * width, face.image.shape)
     grey = pixels.to_uint8(pixels.to_grey(face.image[near.slices]), face.white)
     points, flipped = near.local(face.landmarks), np.ascontiguousarray(grey[:, ::-1])
-    twin = refit(flipped, mirrored(points, near.columns)).mean(axis=0)
+    detector = load_detector(DetectionSettings())
+    twin = refined(detector, flipped, mirrored(points, near.columns)).landmarks
     for image, best in ((grey, points), (flipped, twin)):
         fits = [best]
         for step in width / random.uniform(*_SCANNED_WIDTHS, boxes):
             small = cv2.resize(image, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
-            for box in load_detector()(small, 0):
+            for box in hog.scanner()(small, 0):
                 square = Similarity(step * box.width(), step * complex(box.top(), box.left()))
-                fit = predict(image, square)[0]
+                fit = detector.in_box(image, square).landmarks
                 if np.abs(fit - best).mean() < 0.05 * width:
                     fits.append(fit)
         yield fits

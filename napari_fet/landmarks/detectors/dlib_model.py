@@ -1,7 +1,6 @@
 """Where dlib's landmark model comes from."""
 
 import bz2
-import copy
 import hashlib
 import os
 import threading
@@ -9,7 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import dlib
 import numpy as np
 
 from napari_fet import scheme
@@ -25,7 +23,6 @@ VARIABLE = "NAPARI_FET_PREDICTOR"
 _MAX_BYTES = 128 * 2**20
 
 _loading = threading.Lock()
-_per_thread = threading.local()
 
 
 def predictor_path(chosen: StrPath = "") -> Path:
@@ -66,24 +63,17 @@ def load_predictor(chosen: StrPath = "") -> Any:
 
 @lru_cache(maxsize=2)
 def _load(path: Path, _modified: int) -> Any:
+    import dlib
+
     try:
-        predictor = dlib.shape_predictor(str(path))
-    except (RuntimeError, MemoryError, ValueError) as error:
+        if str(path).isascii():
+            predictor = dlib.shape_predictor(str(path))
+        else:  # on Windows dlib cannot open it. Its pickled state is the file's content
+            predictor = dlib.shape_predictor.__new__(dlib.shape_predictor)
+            predictor.__setstate__((path.read_bytes(),))
+    except (RuntimeError, MemoryError, ValueError, OSError) as error:
         raise ModelError(f"{path}: this is not a dlib shape predictor. Choose another.") from error
     count = predictor(np.zeros((8, 8), np.uint8), dlib.rectangle(0, 0, 7, 7)).num_parts
     if count != scheme.COUNT:
         raise ModelError(f"{path}: this predictor places {count} points. Choose one for 68.")
     return predictor
-
-
-@lru_cache(maxsize=1)
-def _pristine_detector() -> Any:
-    return dlib.get_frontal_face_detector()
-
-
-def load_detector() -> Any:
-    """This thread's face detector: dlib's keeps the picture in itself while it scans."""
-    if not hasattr(_per_thread, "detector"):
-        with _loading:
-            _per_thread.detector = copy.copy(_pristine_detector())
-    return _per_thread.detector

@@ -29,7 +29,7 @@ _GRID = Window(0, 0, 58, 58)
 def _layout() -> tuple[Points, Triangles, NDArray[np.bool_]]:
     points = mesh.vertices((scheme.template() + np.array([0.6, 0.1])) * _CELLS)
     upper_face = masks.draw(_GRID.shape, [points[mesh.OUTLINE]], -1) > 0
-    upper_face[int(points[33, 0]) :] = False  # the mouth changes too much
+    upper_face[int(points[scheme.UNDER_NOSE, 0]) :] = False  # the mouth changes too much
     return points, mesh.triangulate(points), upper_face
 
 
