@@ -13,9 +13,9 @@ class ToneMapper:
     """Gives 8-bit RGB of one size. Its table takes a second to make, so keep one for a clip."""
 
     def __init__(self, like: Any, width: int, height: int) -> None:
-        import av
+        from av.filter import Graph
 
-        graph = self._graph = av.filter.Graph()
+        graph = self._graph = Graph()
         graph.link_nodes(
             graph.add_buffer(None, like.width, like.height, like.format, time_base=Fraction(1)),
             graph.add("scale", f"{width}:{height}:out_transfer=bt709:out_primaries=bt709"),

@@ -143,7 +143,7 @@ def write_gif(
             if tick >= due:
                 dithered = PIL.Image.fromarray(pixels.add(image, dither))
                 indices = dithered.quantize(palette=palette, dither=PIL.Image.Dither.NONE)
-                frame = av.VideoFrame.from_ndarray((np.asarray(indices), table), "pal8")  # type: ignore[arg-type]
+                frame = av.VideoFrame.from_ndarray((np.asarray(indices), table), "pal8")
                 frame.pts, frame.time_base, due = int(tick), _GIF_TICK, tick + _SHORTEST_GIF_FRAME
                 _mux(output, stream.encode(frame), ticks, _SHORTEST_GIF_FRAME)
         _mux(output, stream.encode(), ticks, _SHORTEST_GIF_FRAME)
