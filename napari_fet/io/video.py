@@ -1,11 +1,13 @@
 """Clips: a video file, a folder of frames or a stack, read upright and a frame at a time."""
 
 import threading
+import zlib
 from abc import ABC, abstractmethod
 from array import array
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -128,6 +130,7 @@ class _Video(Clip):
         self._lock = threading.Lock()
         self._recent: deque[tuple[int, Any]] = deque(maxlen=_RECENT)
         self._decoded: Iterator[tuple[int, Any]] = iter(())
+        self._key_packets: set[tuple[int, int]] = set()
         with self._refusing(), open_container(path) as container:
             if not container.streams.video:
                 raise InputError("this file holds no pictures. Choose a video.")
@@ -152,6 +155,8 @@ class _Video(Clip):
                 )
             if packet.stream is not stream:
                 continue
+            if packet.is_keyframe:
+                self._key_packets.add(_identity(packet))
             for last in packet.decode():
                 if not stamps:
                     self._measure(stream, last)
@@ -198,7 +203,7 @@ class _Video(Clip):
         if not self._recent or not at < index <= at + _RECENT:
             keys = {stamp: number for stamp, number in self._keys.items() if number <= index}
             if not self._recent or not max(keys.values(), default=0) <= at < index:
-                self._decoded = _numbered(self.files[0], keys)
+                self._decoded = _numbered(self.files[0], keys, self._key_packets)
         for number, frame in self._decoded:
             self._recent.append((number, frame))
             if number == index:
@@ -215,19 +220,26 @@ def _video_stream(container: Any) -> Any:
     return stream
 
 
-def _numbered(path: Path, keys: dict[int, int]) -> Iterator[tuple[int, Any]]:
+def _identity(packet: Any) -> tuple[int, int]:
+    return packet.pts, zlib.crc32(packet)
+
+
+def _numbered(
+    path: Path, keys: dict[int, int], key_packets: set[tuple[int, int]]
+) -> Iterator[tuple[int, Any]]:
     """Frames with their numbers from one of the last key frames, or failing that from the start.
 
     `keys` has the number of each by its time stamp. MTS and MPG have no index, so a seek there
-    can land between key frames, or just past the one that it aims at.
+    can land past its aim, and give a frame its neighbour's stamp. Decoding therefore starts at
+    one of the `key_packets` that the file gave when it was read in order.
     """
-    for stamp in list(keys)[:-4:-1]:
-        if not keys[stamp]:
-            break
+    stamps = list(keys)
+    for stamp in (stamps[-back] for back in (1, 2, 4, 8, 16) if back < len(stamps)):
         with open_container(path) as container:
             stream = _video_stream(container)
             container.seek(stamp, stream=stream)
-            frames = container.decode(stream)
+            packets = dropwhile(lambda p: _identity(p) not in key_packets, container.demux(stream))
+            frames = (frame for packet in packets for frame in packet.decode())
             first = next((frame for frame in frames if frame.key_frame), None)
             if first is not None and first.pts in keys:
                 yield keys[first.pts], first

@@ -41,6 +41,17 @@ def test_every_container_gives_the_same_frames_in_any_order(tmp_path, name, code
     np.testing.assert_allclose(np.diff(clip.times), 0.04, atol=1e-3)
 
 
+@pytest.mark.parametrize("name", ["a.mpg", "a.mts"])
+def test_a_seek_in_a_file_with_no_index_finds_the_very_frame(tmp_path, name):
+    noise = np.random.default_rng(0).integers(0, 64, (120, 96, 128, 3), np.uint8)
+    clip = open_clip(
+        write_clip(tmp_path / name, noise + numbered(120, (96, 128)) // 2, sound="mp2")
+    )
+    in_order = list(clip)
+    for index in np.random.default_rng(0).permutation(120)[:40].tolist():
+        assert np.array_equal(clip.frame(index), in_order[index])
+
+
 @london.needs_shared
 @pytest.mark.parametrize("name", ["hdr-hlg.mov", "hdr-pq.mov"])
 def test_high_dynamic_range_gets_the_colours_of_an_ordinary_clip(name):
