@@ -15,6 +15,7 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from napari_fet import colour, pixels
+from napari_fet.errors import OutputError
 from napari_fet.io.files import StrPath
 from napari_fet.io.video import open_container
 from napari_fet.pixels import Image
@@ -149,13 +150,22 @@ def write_gif(
         _mux(output, stream.encode(), ticks, _SHORTEST_GIF_FRAME)
 
 
+def _container(path: Path, kind: str, **options: str) -> Any:
+    return av.open(f"file:{path}", "w", kind, container_options=options)
+
+
 @contextmanager
-def _container(path: Path, kind: str, **options: str) -> Iterator[Any]:
+def encoding(result: StrPath) -> Iterator[None]:
+    """Tell what an encoder refuses from a fault of the disk, which stays an `OSError`."""
     try:
-        with av.open(f"file:{path}", "w", kind, container_options=options) as output:
-            yield output
+        yield
     except av.FFmpegError as error:
-        raise OSError(error.errno, error.strerror) from error
+        if isinstance(error, OSError):
+            raise
+        raise OutputError(
+            f"{result}: the frames or the clip's sound cannot be encoded ({error.strerror}). "
+            "Write a .tif or a folder of frames, which have no sound."
+        ) from error
 
 
 def _mux(output: Any, packets: Iterable[Any], ticks: NDArray[Any], shortest: int = 1) -> None:

@@ -16,7 +16,7 @@ from napari_fet.errors import InputError, OutputError
 from napari_fet.io.files import StrPath, atomic, check_output
 from napari_fet.io.pictures import encode_picture
 from napari_fet.io.video import Progress
-from napari_fet.io.video_codecs import write_gif, write_mp4
+from napari_fet.io.video_codecs import encoding, write_gif, write_mp4
 from napari_fet.pixels import Image
 
 SUFFIXES = (".mp4", ".gif", ".tif", ".tiff")
@@ -93,7 +93,7 @@ def write_frames(
             if progress:
                 progress(index + 1, count)
 
-    with atomic(path) as partial:
+    with atomic(path) as partial, encoding(path):
         if suffix == ".mp4":
             write_mp4(partial, in_order(), clock, profile, sound)
         elif suffix == ".gif":

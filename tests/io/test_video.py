@@ -244,6 +244,12 @@ def test_a_full_disk_is_a_refusal(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
+def test_what_an_encoder_refuses_is_not_blamed_on_the_disk(tmp_path):
+    with pytest.raises(fet.FetError, match=r"a\.gif: .*cannot be encoded"):
+        write_frames(tmp_path / "a.gif", np.zeros((1, 2, 70_000, 3), np.uint8))
+    assert not list(tmp_path.iterdir())
+
+
 def test_only_a_folder_of_earlier_frames_is_replaced(tmp_path):
     folder = tmp_path / "out"
     write_frames(folder, FRAMES[:5])
