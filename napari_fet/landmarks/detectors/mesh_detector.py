@@ -160,7 +160,7 @@ def view_of_mesh(vertices: mesh_scheme.Vertices) -> Similarity:
 
 
 def view_of_landmarks(landmarks: Points) -> Similarity:
-    left, right = landmarks[scheme.LEFT_EYE_OUTER], landmarks[scheme.RIGHT_EYE_OUTER]
+    left, right = (landmarks[eye].mean(axis=0) for eye in (scheme.LEFT_EYE, scheme.RIGHT_EYE))
     up = (right - left)[::-1] * [-1, 1] / np.linalg.norm(right - left)
     brows = landmarks[[scheme.LEFT_BROW_MIDDLE, scheme.RIGHT_BROW_MIDDLE]].mean(axis=0)
     return _view(np.r_[landmarks, [brows + up * _FOREHEAD * face_width(landmarks)]], left, right)

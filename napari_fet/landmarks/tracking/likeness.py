@@ -30,6 +30,8 @@ def _layout() -> tuple[Points, Triangles, NDArray[np.bool_]]:
     points = mesh.vertices((scheme.template() + np.array([0.6, 0.1])) * _CELLS)
     upper_face = masks.draw(_GRID.shape, [points[mesh.OUTLINE]], -1) > 0
     upper_face[int(points[scheme.UNDER_NOSE, 0]) :] = False  # the mouth changes too much
+    eyes = [points[scheme.LEFT_EYE], points[scheme.RIGHT_EYE]]
+    upper_face &= masks.draw(_GRID.shape, eyes, 1) == 0  # and so does the gaze
     return points, mesh.triangulate(points), upper_face
 
 

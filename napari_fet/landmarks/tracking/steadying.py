@@ -18,6 +18,7 @@ from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
 _CELLS, _MARGIN = 160, 32  # the face's width and margin where the flow is measured
+_LEAP = 12  # cells against the head; a point that goes further has slipped, as in a blink
 _LAG = 20  # how many earlier frames a frame corrects
 # Variances are in units of the detector's own.
 _DRIFT = 0.004
@@ -44,7 +45,9 @@ def flow(before: Image, after: Image, landmarks: Points) -> tuple[Points, NDArra
     end, found, change = cv2.calcOpticalFlowPyrLK(
         first, second, start, None, winSize=(15, 15), maxLevel=3
     )
-    moved = to_image.vectors(np.where(found, end - start, 0)[:, ::-1])
+    usual = np.median(end - start, axis=0)
+    found = (found > 0) & (np.linalg.norm(end - start - usual, axis=1, keepdims=True) < _LEAP)
+    moved = to_image.vectors(np.where(found, end - start, usual)[:, ::-1])
     return landmarks + moved, np.where(found, change, 255).ravel().astype(np.float64)
 
 
