@@ -99,7 +99,8 @@ def described(london, ict):
     """For each person, their `sittings`."""
     facing, random = normals(ict), np.random.default_rng(0)
     people = sorted(path.name[:3] for path in Path(london, NEUTRAL).glob("*.jpg"))
-    return {one: list(sittings(london_faces(london, one), facing, random)) for one in people}
+    faces = ((one, london_faces(london, one, detector="dlib")) for one in people)
+    return {one: list(sittings(views, facing, random)) for one, views in faces}
 
 
 def region_metric(by_person, count):

@@ -2,6 +2,7 @@
 
 London's people are scored by metrics and limits trained on the other three quarters of them.
 Yale's sitters and the clips' performers are scored by the shipped metric, which never saw them.
+Training uses dlib's landmarks. Scoring uses those of NAPARI_FET_DETECTOR.
 """
 
 import logging

@@ -73,7 +73,10 @@ def worst_panels(report: PrecisionReport) -> list[Panel]:
 def _plot_worst(figure: "Figure", panels: list[Panel]) -> None:
     columns = min(len(panels), 4)
     rows = -(-len(panels) // columns)
-    figure.set_size_inches(3.6 * columns, 5.2 * rows)
+    figure.set_size_inches(3.6 * columns, 5.6 * rows)
+    # Constrained layout cuts off the titles of pictures whose heights differ.
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.01, 0.07 / rows, 0.99, 1 - 0.09 / rows, wspace=0.03, hspace=0.12)
     for place, panel in enumerate(panels, 1):
         axes, (picture, *marks) = figure.add_subplot(rows, columns, place), panel.views
         axes.imshow(picture.data)

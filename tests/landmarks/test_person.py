@@ -10,6 +10,7 @@ from napari_fet.geometry.warp import resample
 from napari_fet.landmarks.person import are_two_people, compare_faces, matching_face
 from napari_fet.landmarks.source import read_source
 from tests import london
+from tests.detectors import each_detector  # noqa: F401
 from tests.faces import correct, lit, sample, scaled, side_lit, with_image
 
 
@@ -64,6 +65,7 @@ def test_a_mouth_alone_is_not_judged():
 
 @london.needs_shared
 @pytest.mark.parametrize("view", ["surprised", "sleepy", "glasses", "leftlight", "rightlight"])
+@pytest.mark.usefixtures("each_detector")
 def test_grimaces_and_lamps_that_training_never_saw_raise_no_alarm(view):
     for person in ("subject01", "subject03"):
         paths = (london.DATA / "yale" / f"{person}.{name}.gif" for name in ("normal", view))
@@ -108,6 +110,7 @@ def couple(tmp_path):
     return written(tmp_path / "neutral.png", ("neutral", 320), ("target_2", 240))
 
 
+@pytest.mark.usefixtures("each_detector")
 def test_a_source_stays_one_person_when_the_largest_face_changes(couple, tmp_path):
     smiling = written(tmp_path / "smiling.png", ("smiling", 240), ("target_2", 320))
     assert are_two_people(fet.read_face(couple), fet.read_face(smiling))
@@ -117,6 +120,7 @@ def test_a_source_stays_one_person_when_the_largest_face_changes(couple, tmp_pat
     assert not any(map(is_on_the_left, read_source([couple, smiling], face=2)))
 
 
+@pytest.mark.usefixtures("each_detector")
 def test_a_person_who_stepped_far_back_is_found(couple, tmp_path):
     smiling = written(tmp_path / "smiling.png", ("smiling", 104), ("target_2", 320))
     assert is_on_the_left(read_source([couple, smiling])[1])
