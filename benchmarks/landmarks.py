@@ -10,13 +10,13 @@ import napari_fet as fet
 from benchmarks import harness
 from benchmarks.harness import Row
 from napari_fet.io.record import FaceRecord
-from napari_fet.landmarks import corrections, suspects
+from napari_fet.landmarks import places, suspects
 from tests import london
 from tests.viewers import real_viewer
 
 
 def rows():
-    with tempfile.TemporaryDirectory() as os.environ[corrections.VARIABLE]:
+    with tempfile.TemporaryDirectory() as os.environ[places.VARIABLE]:
         yield from without_a_viewer()
         yield from moved_point()
         for name, side in harness.SIZES.items():

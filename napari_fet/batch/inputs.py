@@ -17,7 +17,7 @@ from napari_fet.errors import FetError, InputError, naming
 from napari_fet.io.files import check_input
 from napari_fet.io.pictures import MAX_MEGABYTES
 from napari_fet.landmarks.detectors.dlib_model import VARIABLE
-from napari_fet.landmarks.sidecars import Stored, stored_landmarks
+from napari_fet.landmarks.sidecars import Stored, stored_in_turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Picture:
         Its landmarks, if a file has them. They are read here, where the user's corrections are.
     problem
         Why it cannot be used, if that is known already.
+    fallback
+        The next file's landmarks, in case those of `stored` no longer fit the picture.
     """
 
     path: Path
@@ -37,6 +39,7 @@ class Picture:
     sha256: str = ""
     stored: Stored | None = None
     problem: str = ""
+    fallback: Stored | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +93,15 @@ def _by_label(folder: Path, entry: str, results: Container[Path]) -> dict[str, P
     return paths
 
 
+def _stored(path: Path) -> tuple[Stored | None, Stored | None]:
+    files = stored_in_turn(path)
+    first = next(files, None)
+    try:
+        return first, next(files, None)
+    except InputError:  # a damaged file is no obstacle once corrections have taken its place
+        return first, None
+
+
 def fingerprinted(paths: list[Path], recipe: Recipe) -> dict[Path, Picture]:
     release = version("napari-fet")  # a study must not mix the results of two
 
@@ -101,12 +113,20 @@ def fingerprinted(paths: list[Path], recipe: Recipe) -> dict[Path, Picture]:
 
     def picture(path: Path) -> Picture:
         try:
-            digest, stored = file_digest(check_input(path, MAX_MEGABYTES)), stored_landmarks(path)
+            digest = file_digest(check_input(path, MAX_MEGABYTES))
+            stored, fallback = _stored(path)
             # The points count, not their file, which may hold other pictures' too.
-            faces = stored and [
-                (r.points.tolist(), sorted(r.hidden), r.done) for r in stored.records
+            faces = [
+                (record.points.tolist(), sorted(record.hidden), record.done)
+                for file in (stored, fallback)
+                if file
+                for record in file.records
             ]
-            return Picture(path, fingerprint(release, digest, faces or detector()), digest, stored)
+            # The detector takes over from points that no longer fit, so a choice of it counts too.
+            chosen = recipe.steps.detection
+            choices = [repr(chosen)] if faces and chosen != type(chosen)() else []
+            key = fingerprint(release, digest, faces or detector(), *choices)
+            return Picture(path, key, digest, stored, fallback=fallback)
         except (FetError, OSError) as error:
             return Picture(path, problem=str(error))
 

@@ -4,6 +4,7 @@ import json
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -17,12 +18,12 @@ from napari_fet.batch.inputs import Picture
 from napari_fet.batch.plan import Row
 from napari_fet.batch.recipe import Steps
 from napari_fet.batch.stimuli import make_stimulus
-from napari_fet.errors import FetError, naming
+from napari_fet.errors import FetError
 from napari_fet.evaluation.scores import score_transfer
 from napari_fet.face import Face
 from napari_fet.frontal.settings import FrontalSettings
 from napari_fet.io.pictures import encode_picture, read_picture
-from napari_fet.landmarks.reading import FoundFaces, fitted_to, new_faces
+from napari_fet.landmarks.reading import FoundFaces, faces_from
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.suspects import FLAGGED, face_suspicion, suspicion
 from napari_fet.static.applying import Transfer
@@ -90,20 +91,20 @@ def find(picture: Picture, detection: DetectionSettings) -> tuple[Found, bytes] 
     """A picture's largest face and its thumbnail, or why there is none."""
     try:
         image, profile = read_picture(picture.path)
-        if stored := picture.stored:
-            with naming(stored.path):
-                records = [fitted_to(image, record) for record in stored.records]
-        else:
-            with naming(picture.path):
-                records = new_faces(image, **detection.as_mapping())
-        face = FoundFaces(image, tuple(records[:1]), picture.path, profile).face()
+        blank = FoundFaces(image, (), picture.path, profile)
+        stored = filter(None, [picture.stored, picture.fallback])
+        faces = faces_from(blank, stored, **detection.as_mapping())
+        records = faces.records
+        face = faces.face() if not records else replace(blank, records=records[:1]).face()
         recent.get(picture.key, lambda: face)
         odd = 0 if records[0].done else face_suspicion(suspicion(records[0])) / FLAGGED
         doubt, warnings = odd / (1 + odd), []
         if odd > 1:
             warnings.append("its landmarks have an unusual shape. Check them.")
-        if len(records) > 1:
+        if len(records) > 1 or faces.warnings:
             doubt = max(doubt, _WARNED)
+        warnings += faces.warnings
+        if len(records) > 1:
             warnings.append(f"{len(records)} faces were found; the largest is used.")
         found = Found(face.landmarks.tolist(), image.nbytes, doubt, warnings)
         return found, thumbnails.close_up(face)

@@ -14,7 +14,9 @@ from napari_fet.io.files import StrPath
 from napari_fet.io.landmarks import read_records
 from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.io.video import Clip, Progress, open_clip
-from napari_fet.landmarks.corrections import CorrectionStore, corrections_file, saved_records
+from napari_fet.landmarks.clip_records import check_frames, clip_key, frames_of_person, saved_frames
+from napari_fet.landmarks.corrections import CorrectionStore
+from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.tracking import Track, corrected, track_face, track_from_records
 
@@ -35,6 +37,8 @@ class Performance:
         The records in the clip's file of corrections, other people's too.
     carry
         Seconds over which a correction fades.
+    stale
+        The saved records that no longer fit their frames.
     """
 
     clip: Clip
@@ -42,6 +46,7 @@ class Performance:
     corrections: dict[int, FaceRecord] = field(repr=False)
     saved: tuple[FaceRecord, ...] = field(repr=False)
     carry: float
+    stale: tuple[FaceRecord, ...] = field(default=(), repr=False)
 
     @cached_property
     def track(self) -> Track:
@@ -66,14 +71,21 @@ class Performance:
         return replace(self, corrections={i: r for i, r in corrections.items() if r.is_edited})
 
     def save(self) -> "Performance":
-        """Write the corrections beside the clip, if it is a file or a folder."""
-        if self.clip.path is None:
-            return self
-        others = [record for record in self.saved if not _is_of(self.tracked, record)]
-        records = (*others, *self.corrections.values())
+        """Put the corrections into the store."""
+        others = [record for record in self.saved if not self._takes_the_place_of(record)]
+        unchanged = {record: record for record in self.saved}
+        own = (
+            unchanged.get(record) or stamped(self.clip.frame(index), record)
+            for index, record in self.corrections.items()
+        )
+        records = (*others, *own)
         if set(records) != set(self.saved):
-            CorrectionStore(self.clip.path, self.saved).save(records)
+            CorrectionStore(clip_key(self.clip), self.saved, self.stale).save(records)
         return replace(self, saved=records)
+
+    def _takes_the_place_of(self, saved: FaceRecord) -> bool:
+        own = self.corrections.get(saved.frame or 0)
+        return _is_of(self.tracked, saved) or bool(own and own.is_same_face(saved))
 
 
 def read_performance(
@@ -85,23 +97,28 @@ def read_performance(
 ) -> Performance:
     """Open a clip, track its person or read the file `landmarks`, and load saved corrections."""
     clip = open_clip(video, settings.folder_rate, progress)
-    saved = tuple(saved_records(clip.path)) if clip.path else ()
     if landmarks:
         records = read_records(landmarks)
         with naming(landmarks):
+            records = frames_of_person(records, settings.person)
             track = track_from_records(clip, records)
+            check_frames(clip, records, detection)
     else:
         track = track_face(clip, settings.person, settings.likeness, detection, progress)
-    own = {record.frame or 0: record for record in saved if _is_of(track, record)}
-    if own and clip.path:
-        logger.info(
-            "%s: using the saved corrections in %s.", clip.name, corrections_file(clip.path)
-        )
-    return Performance(clip, track, own, saved, settings.carry)
+    saved = saved_frames(clip, detection)
+    own = {record.frame or 0: record for record in saved.records if _is_of(track, record)}
+    if own:
+        logger.info("%s: using the saved corrections in %s.", clip.name, saved.file)
+    notes = tuple(f"{clip.name}: {warning}" for warning in saved.warnings)
+    for note in notes:
+        logger.warning("%s", note)
+    track = replace(track, notes=(*track.notes, *notes))
+    return Performance(clip, track, own, saved.records, settings.carry, saved.stale)
 
 
 def _is_of(track: Track, record: FaceRecord) -> bool:
-    if record.frame is None or not 0 <= record.frame < len(track.found):
+    """Whether the record corrects this person."""
+    if not record.is_edited or record.frame is None or not 0 <= record.frame < len(track.found):
         return False
     try:
         return record.is_same_face(FaceRecord.of(track.landmarks[record.frame], frame=record.frame))

@@ -152,10 +152,15 @@ def write_records(
     return copy
 
 
+def free_copy_name(path: Path) -> Path:
+    """The first free name like face.kept-1.pts."""
+    names = (path.with_suffix(f".kept-{number}{path.suffix}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
 def keep_copy(path: Path, like: Path | None = None) -> Path:
-    """Copy a file that is about to be replaced to the first free name like face.kept-1.pts."""
-    names = ((like or path).with_suffix(f".kept-{number}{path.suffix}") for number in count(1))
-    copy = next(name for name in names if not name.exists())
+    """Copy a file that is about to be replaced."""
+    copy = free_copy_name(like or path)
     write_bytes(copy, path.read_bytes())
     return copy
 

@@ -1,9 +1,10 @@
 """One face's landmarks, with where each came from."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,12 +14,22 @@ from napari_fet.errors import InputError
 from napari_fet.face import as_landmarks
 from napari_fet.scheme import Points
 
-VERSION = 1
+VERSION = 2
+# For each version, the fields that it added, with what they are in a record from before it.
+_ADDED: dict[int, dict[str, Any]] = {2: {"fingerprint": None, "signature": None}}
 DETECTED, IMPORTED, CORRECTED = "detected", "imported", "corrected"
+_DAMAGED = "the record of corrections is damaged. Restore the file, or remove it."
 
 
 class NoLandmarksError(InputError):
     """The file is of another kind, such as a caption or a table of ages, rather than damaged."""
+
+
+class Fingerprint(NamedTuple):
+    """A hash of the picture in `box`, which is its top, left, rows and columns."""
+
+    box: tuple[int, int, int, int]
+    bits: bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +54,10 @@ class FaceRecord:
         The picture or video, where a landmark file names it.
     size
         The (rows, columns) of that picture, where they are known.
+    fingerprint
+        What that picture showed round the face when the record was saved.
+    signature
+        A hash of the picture's or video's file, by which it is known under another name.
     """
 
     points: Points = field(repr=False)
@@ -53,6 +68,8 @@ class FaceRecord:
     frame: int | None = None
     picture: Path | None = None
     size: tuple[int, int] | None = None
+    fingerprint: Fingerprint | None = field(default=None, repr=False)
+    signature: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         points = as_landmarks(self.points)
@@ -81,6 +98,11 @@ class FaceRecord:
     @property
     def is_edited(self) -> bool:
         return bool(self.done or self.hidden or self.corrected.any())
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether a person or a file stands behind it, and not only the detector."""
+        return self.is_edited or self.source == IMPORTED
 
     def with_points(self, points: ArrayLike) -> "FaceRecord":
         return replace(self, points=np.asarray(points))
@@ -116,16 +138,16 @@ class FaceRecord:
             "done": self.done,
             "frame": None if self.frame is None else int(self.frame),
             "size": self.size and list(map(int, self.size)),
+            "fingerprint": self.fingerprint
+            and {"box": list(self.fingerprint.box), "bits": self.fingerprint.bits.hex()},
+            "signature": self.signature,
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "FaceRecord":
         """The reverse of `to_dict`, refusing anything that it could not have written."""
-        match stored:
-            case {"version": int(version)} if version > VERSION:
-                raise InputError("a newer napari-fet saved these landmarks. Update napari-fet.")
+        match _upgraded(stored):
             case {
-                "version": int(),
                 "points": points,
                 "source": "detected" | "imported" as source,
                 "initial": initial,
@@ -133,11 +155,42 @@ class FaceRecord:
                 "done": bool(done),
                 "frame": None | int() as frame,
                 "size": None | [int(), int()] as size,
+                "fingerprint": fingerprint,
+                "signature": None | str() as signature,
             } if all(number in range(scheme.COUNT) for number in hidden):
-                shape = (size[0], size[1]) if size else None
-                marked = frozenset(map(int, hidden))
-                return cls(points, initial, source, marked, done, frame, size=shape)
-        raise InputError("the record of corrections is damaged. Restore the file, or remove it.")
+                return cls(
+                    points,
+                    initial,
+                    source,
+                    frozenset(map(int, hidden)),
+                    done,
+                    frame,
+                    size=(size[0], size[1]) if size else None,
+                    fingerprint=_fingerprint(fingerprint),
+                    signature=signature,
+                )
+        raise InputError(_DAMAGED)
+
+
+def _upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored record of any version, with the fields of today's."""
+    match stored:
+        case {"version": int(version)} if version > VERSION:
+            raise InputError("a newer napari-fet saved these landmarks. Update napari-fet.")
+        case {"version": int(version)}:
+            later = (fields for since, fields in _ADDED.items() if since > version)
+            return {**stored} | {name: value for fields in later for name, value in fields.items()}
+    raise InputError(_DAMAGED)
+
+
+def _fingerprint(stored: Any) -> Fingerprint | None:
+    match stored:
+        case None:
+            return None
+        case {"box": [int(top), int(left), int(rows), int(columns)], "bits": str(bits)}:
+            if min(top, left, rows - 1, columns - 1) >= 0 and re.fullmatch("[0-9a-f]{64}", bits):
+                return Fingerprint((top, left, rows, columns), bytes.fromhex(bits))
+    raise InputError(_DAMAGED)
 
 
 def radius(points: Points) -> float:

@@ -13,7 +13,7 @@ from napari_fet.errors import FetError, InputError, OutputError, naming
 from napari_fet.io.files import StrPath, atomic, check_input, check_output
 
 SUFFIX = ".fet"
-FORMAT, VERSION = "napari-fet workspace", 1
+FORMAT, VERSION = "napari-fet workspace", 2
 MAX_UNPACKED_MEGABYTES = 4000
 _MAX_DOCUMENT_BYTES = 50 * 10**6
 _DOCUMENT = "workspace.json"

@@ -36,9 +36,10 @@ def hidden_toggled(record: FaceRecord, numbers: Iterable[int]) -> FaceRecord:
 
 
 def redetected(record: FaceRecord, detected: Points) -> FaceRecord:
-    """A new detection, which moves every point that is not corrected."""
+    """A new detection, which moves every point that is not corrected, and so undoes "done"."""
     points = np.where(record.corrected[:, None], record.points, detected)
-    return replace(record, points=points, initial=detected, source=DETECTED)
+    done = record.done and np.array_equal(points, record.points)
+    return replace(record, points=points, initial=detected, source=DETECTED, done=done)
 
 
 def copied(previous: FaceRecord, size: tuple[int, int]) -> Points:

@@ -11,16 +11,17 @@ import PIL.Image
 from PIL import ExifTags
 
 from napari_fet import pixels
-from napari_fet.errors import FetError, InputError, NoFaceError, OutputError, naming
+from napari_fet.errors import FetError, InputError, NoFaceError, OutputError
 from napari_fet.io.files import StrPath, check_output
 from napari_fet.io.landmarks import absolute, check_landmark_name, write_records
 from napari_fet.io.pictures import read_picture, write_picture
-from napari_fet.io.record import IMPORTED, FaceRecord, largest_first
-from napari_fet.landmarks.corrections import corrections_file, saved_records
+from napari_fet.io.record import FaceRecord, largest_first
+from napari_fet.landmarks.corrections import corrections_file
+from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.landmarks.folder import Progress, in_parallel, no_progress
-from napari_fet.landmarks.reading import FoundFaces, fitted_to, new_faces, read_faces
+from napari_fet.landmarks.reading import FoundFaces, faces_from, new_faces, read_faces
 from napari_fet.landmarks.session import Session
-from napari_fet.landmarks.sidecars import landmark_files, stored_landmarks
+from napari_fet.landmarks.sidecars import landmark_files, stored_corrections, stored_landmarks
 
 logger = logging.getLogger(__name__)
 
@@ -97,20 +98,19 @@ def _source(picture: Path, detect: bool) -> Path | None:
 def _faces(picture: Path, face: int | None, detect: bool, settings: Any) -> list[FaceRecord]:
     if detect:
         image = read_picture(picture).image
-        with naming(picture):
-            saved = [fitted_to(image, record) for record in saved_records(picture)]
-        session = Session(FoundFaces(image, tuple(saved)))
+        saved = filter(None, [stored_corrections(picture)])
+        found = faces_from(FoundFaces(image, (), picture), saved, at_least=0, **settings)
+        session = Session(FoundFaces(image, found.records))
         session.take_detection(new_faces(image, **settings))
-        found = FoundFaces(image, tuple(largest_first(session.records)), picture)
+        found = replace(found, records=tuple(largest_first(session.records)), file=None, notes=())
     else:
         found = read_faces(picture, face or 1, **settings)
     if face or not found.records:
         found.face(face or 1)  # which refuses a missing face, and says which is used
     else:
-        for note in found.notes:
-            logger.info("%s: %s", picture, note)
+        found.told()
     chosen = found.records[face - 1 : face] if face else found.records
-    return [replace(record, picture=picture) for record in chosen]
+    return [replace(stamped(found.image, record), picture=picture) for record in chosen]
 
 
 def export_training(pictures: Sequence[StrPath], path: StrPath, overwrite: bool = False) -> int:
@@ -128,8 +128,10 @@ def export_training(pictures: Sequence[StrPath], path: StrPath, overwrite: bool 
     inputs = []
     for picture in map(Path, pictures):
         if stored := stored_landmarks(picture):
-            inputs.append(stored.path)
-            if trusted := [r for r in stored.records if r.is_edited or r.source == IMPORTED]:
+            found = read_faces(picture, at_least=0)
+            inputs += [stored.path, found.file]
+            replace(found, notes=()).told()
+            if trusted := [record for record in found.records if record.is_trusted]:
                 faces[picture] = trusted
     if not faces:
         raise InputError(

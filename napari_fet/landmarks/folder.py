@@ -11,8 +11,11 @@ from typing import Any, TypeVar
 from napari_fet.errors import InputError
 from napari_fet.io.files import StrPath
 from napari_fet.io.folders import pictures_to_use
+from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks import suspects
+from napari_fet.landmarks.belonging import plainly_belongs
 from napari_fet.landmarks.corrections import saved_records
+from napari_fet.landmarks.orphans import signature_of
 from napari_fet.landmarks.reading import FoundFaces, find_faces, read_faces
 from napari_fet.landmarks.sidecars import landmark_files
 
@@ -55,6 +58,11 @@ def mark_of(picture: StrPath) -> str:
     """`TO_DO`, `STARTED` or `DONE`, from the picture's saved corrections."""
     try:
         records = saved_records(picture)
+        signed = {record.signature for record in records} - {None}
+        if signed and signed != {signature_of(Path(picture))}:  # the file has been written since
+            image = read_picture(picture).image
+            if not all(plainly_belongs(image, record) for record in records):
+                return TO_DO
     except InputError:
         return TO_DO  # the cause is given when the picture is opened
     return TO_DO if not records else DONE if all(one.done for one in records) else STARTED

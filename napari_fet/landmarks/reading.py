@@ -1,24 +1,22 @@
 """A picture's faces: from saved corrections, from a landmark file, or detected."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from napari_fet import scheme
-from napari_fet.errors import InputError, NoFaceError, SettingError, naming
+from napari_fet.errors import InputError, ModelError, NoFaceError, SettingError, naming
 from napari_fet.face import Face
-from napari_fet.geometry.alignment import as_complex
 from napari_fet.io.files import StrPath
-from napari_fet.io.landmarks import read_records
+from napari_fet.io.landmarks import parse_file, read_records
 from napari_fet.io.pictures import read_picture
-from napari_fet.io.record import DETECTED, FaceRecord
+from napari_fet.io.record import DETECTED, FaceRecord, largest_first
+from napari_fet.landmarks.belonging import fitted_to, plainly_belongs, verdicts
+from napari_fet.landmarks.orphans import unsigned_orphans
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.landmarks.sidecars import faces_of, stored_landmarks
+from napari_fet.landmarks.sidecars import Stored, faces_of, stored_in_turn
 from napari_fet.pixels import Image
 
 NO_FACE = (
@@ -26,12 +24,26 @@ NO_FACE = (
     "or put a .pts or .ljson file with the picture's name beside it."
 )
 
+_MOST_ORPHANS = 30
+
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class FoundFaces:
-    """The faces of one picture, largest first, and the landmark file that they came from."""
+    """The faces of one picture, largest first, and the landmark file that they came from.
+
+    Attributes
+    ----------
+    warnings
+        Stored points that were passed over, or are in doubt, and why.
+    stale
+        The records that were passed over.
+    later
+        Saved corrections that differ from `records`, which came from a workspace.
+    key, frame
+        Where the store keeps the corrections, if that is not under `path`.
+    """
 
     image: Image = field(repr=False)
     records: tuple[FaceRecord, ...]
@@ -39,34 +51,46 @@ class FoundFaces:
     profile: bytes | None = field(default=None, repr=False)
     file: Path | None = None
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    stale: tuple[FaceRecord, ...] = field(default=(), repr=False)
+    later: tuple[FaceRecord, ...] = field(default=(), repr=False)
+    key: Path | None = None
+    frame: int | None = None
 
     def face(self, number: int = 1) -> Face:
         """The face of that number, counted from 1. Its notes are also logged."""
-        count, notes = len(self.records), self.notes
+        count = len(self.records)
         with naming(self.path or "The picture"):
             if not count:
                 removed = f" Its faces were removed by hand, in {self.file}." if self.file else ""
-                raise NoFaceError(NO_FACE + removed)
+                raise NoFaceError(" ".join([NO_FACE + removed, *self.warnings]))
             if number > count:
                 raise NoFaceError(
                     f"there is no face {number}, only {count}. Choose another, or look for "
                     "smaller ones with smallest_face."
                 )
+        several = []
         if count > 1:
             chosen = "the largest" if number == 1 else f"face {number}"
-            notes += (f"{count} faces were found; {chosen} is used.",)
-        if self.path:
-            notes = tuple(f"{self.path}: {note}" for note in notes)
-        for note in notes:
-            logger.log(logging.WARNING if count > 1 else logging.INFO, "%s", note)
+            several.append(f"{count} faces were found; {chosen} is used.")
+        notes = self.told(several)
         return Face(self.image, self.records[number - 1].points, self.path, self.profile, notes)
+
+    def told(self, warnings: Sequence[str] = ()) -> tuple[str, ...]:
+        """Log the notes and the warnings, and these further ones, and return them."""
+        told = []
+        for note in (*self.notes, *self.warnings, *warnings):
+            told.append(f"{self.path}: {note}" if self.path else note)
+            logger.log(logging.INFO if note in self.notes else logging.WARNING, "%s", told[-1])
+        return tuple(told)
 
 
 def read_face(path: StrPath, face: int = 1, **settings: Any) -> Face:
     """Read a picture with the landmarks of one of its faces.
 
     Saved corrections come first, then a landmark file with the picture's name, then an imglab
-    file that lists the picture, and last the detector. `Face.notes` says which file was used.
+    file that lists the picture, and last the detector. Points that no longer sit on the face are
+    passed over. `Face.notes` says which file was used, and which was not.
 
     Parameters
     ----------
@@ -100,31 +124,91 @@ def find_faces(
     The detector runs only if the files that belong to `path` hold fewer than `at_least`.
     """
     DetectionSettings.from_mapping(settings)
-    stored = stored_landmarks(path) if path else None
-    records, notes = [], []
-    if stored:
-        with naming(stored.path):
-            records = [fitted_to(image, record) for record in stored.records]
-        kind = "saved corrections" if stored.is_corrections else "landmarks"
-        notes.append(f"using the {kind} in {stored.path}.")
-    were_removed = stored and not records
-    if len(records) < at_least and not were_removed:
-        with naming(path or "The picture"):
-            records += new_faces(image, records, **settings)
-    file = stored.path if stored else None
-    return FoundFaces(
-        image, tuple(records), Path(path) if path else None, profile, file, tuple(notes)
-    )
+    blank = FoundFaces(image, (), Path(path) if path else None, profile)
+    found = faces_from(blank, stored_in_turn(path) if path else (), at_least, **settings)
+    if path and not (found.file and found.file.stem == Path(path).name):
+        found = replace(found, warnings=(*found.warnings, *_perhaps_renamed(found, path)))
+    return found
 
 
-def import_faces(image: Image, picture: Path | None, path: StrPath) -> list[FaceRecord]:
-    """The faces that a landmark file of any name holds for this picture, largest first."""
-    records = faces_of(picture or Path(), read_records(path))
+def faces_from(
+    blank: FoundFaces, files: Iterable[Stored], at_least: int = 1, **settings: Any
+) -> FoundFaces:
+    """`blank` with the faces of the first of `files` that fits its picture, or else detected."""
+    found, is_short = blank, False
+    for stored in files:
+        stale_before = len(found.stale)
+        found = _with_stored(found, stored, settings)
+        is_short = len(found.stale) > stale_before
+        if found.file:
+            break
+    were_removed = found.file and not found.records
+    if were_removed or not at_least or (len(found.records) >= at_least and not is_short):
+        return found
+    try:
+        with naming(found.path or "The picture"):
+            records = [*found.records, *new_faces(found.image, found.records, **settings)]
+    except ModelError as error:
+        raise ModelError(" ".join([str(error), *found.warnings])) from error
+    return replace(found, records=tuple(largest_first(records) if is_short else records))
+
+
+def _with_stored(found: FoundFaces, stored: Stored, settings: dict[str, Any]) -> FoundFaces:
+    kind = "saved corrections" if stored.is_corrections else "landmarks"
+    records, stale, warnings = [], list(found.stale), list(found.warnings)
+    with naming(stored.path):
+        judged = verdicts(found.image, stored.records, **settings)
+    for number, (record, (cause, doubt)) in enumerate(zip(stored.records, judged, strict=True), 1):
+        which = f"The {kind}{f' of face {number}' * (len(judged) > 1)} in {stored.path}"
+        if cause:
+            stale.append(record)
+            warnings.append(f"{which} are not used: {cause}. The file is kept.")
+        else:
+            records.append(fitted_to(found.image, record))
+            warnings += [f"{which} may be wrong: {doubt}. Check them."] * bool(doubt)
+    found = replace(found, stale=tuple(stale), warnings=tuple(warnings))
+    if stored.records and not records:
+        return found
+    notes = (f"using the {kind} in {stored.path}.",)
+    return replace(found, records=tuple(records), file=stored.path, notes=notes)
+
+
+def _perhaps_renamed(found: FoundFaces, path: StrPath) -> list[str]:
+    """Name the corrections that may be this picture's, but cannot prove it."""
+    orphans = unsigned_orphans(path)
+    if len(orphans) > _MOST_ORPHANS:
+        return [
+            f"{len(orphans)} files of corrections, such as {orphans[0]}, are named after pictures "
+            "that are gone. If those were renamed, rename the files too."
+        ]
+    return [
+        f"The corrections in {orphan} fit this picture, and theirs is gone. If it was renamed, "
+        f"rename that file to {Path(path).name}.ljson."
+        for orphan in orphans
+        if any(plainly_belongs(found.image, record) for record in parse_file(orphan))
+    ]
+
+
+def import_faces(
+    image: Image, picture: Path | None, path: StrPath, frame: int | None = None, **settings: Any
+) -> list[FaceRecord]:
+    """The faces that a landmark file of any name holds for this picture or frame, largest first.
+
+    The user has chosen the file, so it may be of another picture, if its points sit on this face.
+    """
+    records = read_records(path)
+    in_frame = [record for record in records if frame is not None and record.frame == frame]
+    records = [
+        replace(one, fingerprint=None) for one in faces_of(picture or Path(), in_frame or records)
+    ]
     with naming(path):
         if not records:
             raise InputError(
-                "this file is for other pictures, or for a video. Choose one for this picture."
+                "this file is for other pictures or frames. Choose one for this picture."
             )
+        for cause, _ in verdicts(image, records, **settings):
+            if cause:
+                raise InputError(f"these landmarks are not used: {cause}. Choose another file.")
         return [fitted_to(image, record) for record in records]
 
 
@@ -136,22 +220,3 @@ def new_faces(image: Image, known: Sequence[FaceRecord] = (), **settings: Any) -
     faces = detect_faces(image, **settings)
     found = (FaceRecord.of(face.landmarks, DETECTED, size=size) for face in faces)
     return [record for record in found if not any(map(record.is_same_face, known))]
-
-
-def fitted_to(image: Image, record: FaceRecord) -> FaceRecord:
-    """A file's record as one of this picture's, refusing one that cannot belong to it."""
-    rows, columns = image.shape[:2]
-    if record.size not in (None, (rows, columns)):
-        height, width = record.size or ()
-        raise InputError(
-            f"these landmarks are for a {width} x {height} picture, but this one is "
-            f"{columns} x {rows}. Restore the picture, or move this file away."
-        )
-    Face(image, record.points)
-    points, template = (as_complex(p - p.mean(axis=0)) for p in (record.points, scheme.template()))
-    if abs(template @ points) > 0.8 * np.linalg.norm(points) * np.linalg.norm(template):
-        raise InputError(
-            "these landmarks are a face's mirror image. Swap x and y, or number the jaw "
-            "from the picture's left."
-        )
-    return replace(record, frame=None, picture=None, size=(rows, columns))

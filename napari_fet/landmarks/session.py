@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_fet.face import Face
-from napari_fet.io.record import FaceRecord, largest_first, radius
+from napari_fet.io.record import IMPORTED, FaceRecord, largest_first, radius
 from napari_fet.landmarks import editing
 from napari_fet.landmarks.corrections import CorrectionStore
+from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.landmarks.reading import FoundFaces
 from napari_fet.scheme import Points
 
@@ -24,13 +25,22 @@ class _State(NamedTuple):
     chosen: int
 
 
+class History(NamedTuple):
+    """What is left of a session once its picture is put away; see `Session.resume`."""
+
+    past: tuple[_State, ...]
+    state: _State
+    future: tuple[_State, ...]
+    is_saved: bool
+
+
 class Session:
     """Every change is one undo step, and `save` writes what is not saved yet.
 
     Parameters
     ----------
     found
-        The picture and its faces, perhaps none. Without a path, nothing is saved.
+        The picture and its faces, perhaps none. Without a path or a key, nothing is saved.
     chosen
         The index of the face to edit.
     """
@@ -41,7 +51,25 @@ class Session:
         self._past: deque[_State] = deque(maxlen=_UNDO_STEPS)
         self._future: list[_State] = []
         self._saved = found.records
-        self._store = CorrectionStore(found.path, found.records) if found.path else None
+        self._replaced: tuple[FaceRecord, ...] = ()
+        key = found.key or found.path
+        known = self._in_frame(found.records)
+        self._store = CorrectionStore(key, known, found.stale) if key else None
+
+    @property
+    def history(self) -> History:
+        return History(tuple(self._past), self._state, tuple(self._future), self.is_saved)
+
+    def resume(self, history: History) -> None:
+        """Carry on from an earlier session on this picture. A change since then is one step."""
+        now = self._state
+        self._past.extend(history.past)
+        self._state, self._future = history.state, list(history.future)
+        is_unstored = self.found.frame is not None and not self.found.file  # a frame with no face
+        if history.is_saved and set(now.records) != set(self.records) and not is_unstored:
+            self._change(*now)
+        elif history.is_saved:
+            self._saved = self.records  # perhaps in another order
 
     @property
     def records(self) -> tuple[FaceRecord, ...]:
@@ -82,7 +110,9 @@ class Session:
         twins = [index for index, other in enumerate(self.records) if other.is_same_face(record)]
         if twins:
             self.choose(twins[0])
-            self.edit(replace(editing.redetected(self.record, record.points), source=record.source))
+            self._swap(
+                replace(editing.redetected(self.record, record.points), source=record.source)
+            )
         else:
             self._change((*self.records, record), len(self.records))
 
@@ -95,16 +125,20 @@ class Session:
             return
         twins = [index for index, other in enumerate(self.records) if other.is_same_face(record)]
         self.choose(twins[0] if twins else self.chosen)
-        self.edit(self.record.with_points(points))
+        self._swap(self.record.with_points(points))
 
     def take_import(self, imported: Sequence[FaceRecord]) -> None:
         """Take a file's faces in the place of those that they lie on, as one undo step."""
         kept = [old for old in self.records if not any(map(old.is_same_face, imported))]
         records = largest_first([*imported, *kept])
-        self._change(tuple(records), records.index(imported[0]))
+        self._replace(tuple(records), records.index(imported[0]))
+
+    def take_version(self, records: Sequence[FaceRecord]) -> None:
+        """Go over to another version of all the faces, as one undo step."""
+        self._replace(tuple(records), self.chosen if self.chosen < len(records) else 0)
 
     def remove_face(self) -> None:
-        self._change(self.records[: self.chosen] + self.records[self.chosen + 1 :], 0)
+        self._replace(self.records[: self.chosen] + self.records[self.chosen + 1 :], 0)
 
     def take_detection(self, detected: Sequence[FaceRecord]) -> None:
         """Take over a new detection of the whole picture. Corrections and missed faces stay."""
@@ -115,7 +149,7 @@ class Session:
                 records.append(new)
             else:
                 records[twin] = editing.redetected(records[twin], new.points)
-        self._change(tuple(records), self.chosen)
+        self._replace(tuple(records), self.chosen)
 
     @property
     def is_done(self) -> bool:
@@ -123,6 +157,20 @@ class Session:
 
     def mark_done(self, done: bool = True) -> None:
         self._change(tuple(replace(record, done=done) for record in self.records), self.chosen)
+
+    def _swap(self, record: FaceRecord) -> None:
+        """`edit`, for points that no hand moved."""
+        self.face(record.points)
+        if not np.array_equal(record.points, self.record.points):
+            record = replace(record, done=False)
+        before, after = self.records[: self.chosen], self.records[self.chosen + 1 :]
+        self._replace((*before, record, *after), self.chosen)
+
+    def _replace(self, records: tuple[FaceRecord, ...], chosen: int) -> None:
+        """A change of whole faces. If a person's points go, the next save keeps a copy."""
+        if not self._replaced and any(_is_lost(old, records) for old in self.records):
+            self._replaced = self.records
+        self._change(records, chosen)
 
     def _change(self, records: tuple[FaceRecord, ...], chosen: int) -> None:
         if records != self.records:
@@ -161,6 +209,21 @@ class Session:
         """Save if anything changed; see `CorrectionStore.save`."""
         if self._store is None or self.is_saved:
             return None
-        outcome = self._store.save(self.records)
-        self._saved = self.records
+        outcome = self._store.save(self.stamped(self.records), self.stamped(self._replaced))
+        self._saved, self._replaced = self.records, ()
         return outcome
+
+    def stamped(self, records: Sequence[FaceRecord]) -> list[FaceRecord]:
+        """Records of this picture as they are stored: with its fingerprint, and its frame."""
+        return self._in_frame([stamped(self.found.image, record) for record in records])
+
+    def _in_frame(self, records: Sequence[FaceRecord]) -> list[FaceRecord]:
+        frame = self.found.frame
+        return [record if frame is None else replace(record, frame=frame) for record in records]
+
+
+def _is_lost(old: FaceRecord, records: Sequence[FaceRecord]) -> bool:
+    """Whether points that a person moved, passed or brought are in none of the `records`."""
+    theirs = old.corrected | old.done | (old.source == IMPORTED)
+    stays = (np.array_equal(old.points[theirs], new.points[theirs]) for new in records)
+    return bool(theirs.any()) and not any(stays)

@@ -29,13 +29,32 @@ class Stored(NamedTuple):
 
 
 def stored_landmarks(picture: StrPath) -> Stored | None:
-    """A picture's saved corrections, or else what `imported_landmarks` finds.
+    """The first of `stored_in_turn`. Whether it fits the pixels is not checked."""
+    return next(stored_in_turn(picture), None)
 
-    Corrections with no face say that what the detector finds in this picture is none.
+
+def stored_in_turn(picture: StrPath) -> Iterator[Stored]:
+    """A picture's saved corrections, and then what `imported_landmarks` finds.
+
+    Corrections with no face come last, and say that what the detector finds is no face.
     """
-    if (path := corrections_file(picture)) and (records := parse_file(path)):
-        return Stored(path, largest_first(records), is_corrections=True)
-    return imported_landmarks(picture) or (Stored(path, [], is_corrections=True) if path else None)
+    saved = stored_corrections(picture)
+    if saved and saved.records:
+        yield saved
+    if imported := imported_landmarks(picture):
+        yield imported
+    if saved and not saved.records:
+        yield saved
+
+
+def stored_corrections(key: StrPath, frame: int | None = None) -> Stored | None:
+    """What the store holds for a picture, or for one frame of a clip or a stack."""
+    if not (path := corrections_file(key)):
+        return None
+    everything = parse_file(path)
+    records = largest_first(record for record in everything if record.frame == frame)
+    is_emptied = not everything and frame is None
+    return Stored(path, records, is_corrections=True) if records or is_emptied else None
 
 
 def imported_landmarks(picture: StrPath) -> Stored | None:

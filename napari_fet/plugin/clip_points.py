@@ -5,7 +5,7 @@ from qtpy.QtCore import Signal
 
 from napari_fet.dynamic.performance import Performance
 from napari_fet.landmarks.reading import FoundFaces
-from napari_fet.landmarks.session import Session
+from napari_fet.landmarks.session import History, Session
 from napari_fet.plugin.landmark_points import EditablePoints
 from napari_fet.plugin.layers import Placement, place
 
@@ -19,15 +19,23 @@ class ClipPoints(EditablePoints):
         super().__init__(viewer, "Clip", _session(performance, index))
         self._performance, self._index = performance, index
         self._reported, self._is_dragged = self.session.record, False
+        self._histories: dict[int, History] = {}
         self.changed.connect(lambda: self._report(False))
         self.edited.connect(lambda: self._report(True))
 
     def show_frame(self, performance: Performance, index: int) -> None:
-        """Follow the slider. Undo reaches back as far as the arrival in this frame."""
-        is_same = index == self._index and performance.tracked is self._performance.tracked
+        """Follow the slider. Each frame keeps its undo steps."""
+        is_same_clip, left = performance.tracked is self._performance.tracked, self._index
         self._performance, self._index = performance, index
-        if not is_same:
+        if index != left or not is_same_clip:
+            if not is_same_clip:
+                self._histories.clear()
+            elif self.session.can_undo or self.session.can_redo:
+                self._histories[left] = self.session.history
             session = _session(performance, index)
+            if history := self._histories.pop(index, None):
+                # Other frames' corrections may have moved its points since, which is no step.
+                session.resume(history._replace(state=session.history.state))
             self._reported, self._is_dragged = session.record, False
             self.open(session)
 

@@ -2,26 +2,30 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from napari import Viewer
 from napari.layers import Image, Layer
+from napari.utils.notifications import Notification, notification_manager
 from qtpy.QtCore import QTimer
 
 from napari_fet.errors import naming
 from napari_fet.face import Face
 from napari_fet.io.record import DETECTED, FaceRecord
-from napari_fet.landmarks.reading import FoundFaces, find_faces, new_faces
-from napari_fet.landmarks.session import Session
+from napari_fet.landmarks.reading import FoundFaces, new_faces
+from napari_fet.landmarks.session import History, Session
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.landmark_points import EditablePoints
+from napari_fet.plugin.layer_faces import AS_SAVED, Brought, Frames, layer_faces
 from napari_fet.plugin.layers import Placement, place
-from napari_fet.plugin.pictures import RECORDS, LayerPicture, Snapshot, placement_of
+from napari_fet.plugin.pictures import LayerPicture, Snapshot, placement_of
 from napari_fet.plugin.work import Activity, Report
 
 CHOSEN = "napari-fet face"
 """The key of an image layer's metadata for the index of the face to start with."""
 
+_LATER = "it has corrections that the workspace lacks. The Landmark workbench can take them."
 _MOVES = ("scale", "translate", "rotate", "shear", "affine")
 _known: dict[Image, "LandmarkLayer"] = {}
 
@@ -40,7 +44,7 @@ class LandmarkLayer(EditablePoints):
         self.detection = DetectionSettings()
         self.detected_for: Activity | None = None
         self.is_at_home = True
-        self._edited_slices: dict[tuple[int, ...], tuple[FaceRecord, ...]] = {}
+        self._histories: dict[tuple[Path | None, int | None], History] = {}
         self._listening: list[tuple[Any, Callable[..., None]]] = [
             *((getattr(image.events, name), self._image_moved) for name in _MOVES),
             (image.events.name, self._renamed),
@@ -50,30 +54,65 @@ class LandmarkLayer(EditablePoints):
             emitter.connect(callback)
         self.place(None)
         _known[image] = self
+        self._offer_later()
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Where the landmarks came from, and which face is used."""
-        file, count = self.session.found.file, len(self.session.records)
-        notes = [f"landmarks from {file.name}."] if file else []
+        found, count, notes = self.session.found, len(self.session.records), []
+        if found.file:
+            notes.append(
+                f"landmarks from {found.file.name if found.path else 'saved corrections'}."
+            )
+        notes += [*found.warnings, *[_LATER] * bool(self.later)]
         if count > 1:
             which = f"face {self.session.chosen + 1}" if self.session.chosen else "the largest"
             notes.append(f"{count} faces were found; {which} is used. The workbench picks another.")
         return tuple(f"{self.snapshot.layer.name}: {note}" for note in notes)
+
+    @property
+    def later(self) -> tuple[FaceRecord, ...]:
+        """Corrections of these pixels that the workspace lacks, until they have been taken."""
+        later = self.session.found.later
+        return () if set(later) <= set(self.session.records) else later
+
+    def take_later(self) -> None:
+        if later := self.later:
+            with self.changing() as session:
+                session.take_version(later)
+
+    def _offer_later(self) -> None:
+        session = self.session
+
+        def take(_dialog: Any) -> None:
+            if self.session is session and self in _known.values():
+                self.take_later()
+
+        if self.later:
+            message = f"{self.snapshot.layer.name}: {_LATER}"
+            offer = Notification(message, "info", actions=[("Take them", take)])
+            notification_manager.dispatch(offer)
+
+    def frames(self) -> Frames:
+        """The faces of this layer that may be newer than the store's, as they are stored."""
+        showing = {self.picture.frame: self.session.stamped(self.session.records)}
+        return {**self.snapshot.layer.metadata.get(AS_SAVED, {}), **showing}
 
     def face(self) -> Face:
         with naming(self.snapshot.layer.name):
             return super().face()
 
     def load(self, snapshot: Snapshot, picture: LayerPicture, found: FoundFaces) -> None:
-        """Go over to the picture that the layer now shows. A stack's slices keep their edits."""
-        if snapshot.data is not self.snapshot.data:
-            self._edited_slices.clear()
-        elif self.session.has_work or self.snapshot.index in self._edited_slices:
-            self._edited_slices[self.snapshot.index] = self.session.records
-        records = self._edited_slices.get(snapshot.index, found.records)
+        """Go over to the picture that the layer now shows. Each keeps its undo steps."""
+        if self.session.can_undo or self.session.can_redo:
+            self._histories[_identity(self.picture)] = self.session.history
+            snapshot.layer.metadata.get(AS_SAVED, {}).pop(self.picture.frame, None)
+        session, history = Session(found), self._histories.pop(_identity(picture), None)
+        if history and not found.stale:
+            session.resume(history)
         self.snapshot, self.picture = snapshot, picture
-        self.open(Session(replace(found, records=records)))
+        self.open(session)
+        self._offer_later()
 
     def take_detection(self, detected: Sequence[FaceRecord]) -> None:
         """Go over to another detector's faces. That is an edit only if there is work to keep."""
@@ -118,9 +157,8 @@ class LandmarkLayer(EditablePoints):
             for emitter, callback in self._listening:
                 emitter.disconnect(callback)
             self.close()
-            is_on_disk = self.session.is_saved and self.session.found.path
-            is_only_here = (self.session.has_work or self._edited_slices) and not is_on_disk
-            self._remove_later([self.outlines] if is_only_here else self.layers)
+            is_saved = self.session.is_saved and all(h.is_saved for h in self._histories.values())
+            self._remove_later(self.layers if is_saved else [self.outlines])
         elif event.value is self.points:
             self._remove_later([self.outlines])
 
@@ -134,6 +172,10 @@ class LandmarkLayer(EditablePoints):
                     self.viewer.layers.remove(layer)
 
         QTimer.singleShot(0, remove)
+
+
+def _identity(picture: LayerPicture) -> tuple[Path | None, int | None]:
+    return picture.key or picture.path, picture.frame
 
 
 def known_landmarks(image: Image) -> LandmarkLayer | None:
@@ -194,22 +236,19 @@ def with_landmarks(
     for image in dict.fromkeys(images):
         known = _known.get(image)
         if known is None or not known.snapshot.is_current(viewer):
-            unread.append((Snapshot(viewer, image), None if known else image.metadata.get(RECORDS)))
+            brought, stack = Brought.by(image), None
+            if known and known.snapshot.data is image.data:  # another picture of a stack
+                brought, stack = brought._replace(given=()), known.picture.key
+            unread.append((Snapshot(viewer, image), brought, stack))
         elif _is_outdated(known, settings, activity):
             outdated.append(known)
 
     def find(report: Report) -> tuple[list[_Read], list[list[FaceRecord]]]:
         reads: list[_Read] = []
-        for snapshot, records in unread:
+        for snapshot, brought, stack in unread:
             report(len(reads), len(unread))
-            picture = snapshot.read()
-            if records:
-                found = FoundFaces(picture.image, tuple(records), picture.path, picture.profile)
-            else:
-                found = find_faces(
-                    picture.image, picture.path, profile=picture.profile, **detection
-                )
-            reads.append(_Read(snapshot, picture, found))
+            picture = snapshot.read(stack)
+            reads.append(_Read(snapshot, picture, layer_faces(picture, brought, **detection)))
         return reads, [new_faces(known.picture.image, **detection) for known in outdated]
 
     def arriving(reads: list[_Read], detections: list[list[FaceRecord]]) -> Iterator[None]:

@@ -75,7 +75,7 @@ class EditablePoints(QObject):
     def face(self) -> Face:
         """The face as the points now stand. It is safe to use off the main thread."""
         if self._face is None:
-            raise NoFaceError(NO_FACE)
+            raise NoFaceError(" ".join([NO_FACE, *self.session.found.warnings]))
         return self._face
 
     def open(self, session: Session) -> None:
@@ -98,7 +98,7 @@ class EditablePoints(QObject):
         try:
             saved = self.session.save()
             if saved and saved[1]:
-                show_warning(f"These landmarks had changed on disk. That version is {saved[1]}.")
+                show_warning(f"Other corrections had been saved. They are kept as {saved[1]}.")
         except FetError as refusal:
             show_warning(f"The corrections are not saved. {refusal}")
         self.show_session()

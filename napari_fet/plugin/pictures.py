@@ -1,5 +1,6 @@
 """The picture that an image layer holds, whatever napari's own reader made of its file."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from napari_fet import pixels
 from napari_fet.errors import InputError, naming
 from napari_fet.io.files import StrPath
 from napari_fet.io.pictures import SUFFIXES, Picture, read_picture
+from napari_fet.landmarks.fingerprints import look_alike
+from napari_fet.landmarks.places import pixel_key, stack_key
 from napari_fet.pixels import Image
 from napari_fet.plugin.layers import Placement
 
@@ -23,12 +26,17 @@ PATH, PROFILE, RECORDS = "napari-fet path", "napari-fet profile", "napari-fet la
 
 @dataclass(frozen=True, eq=False)
 class LayerPicture:
-    """A layer's picture. `path` is None unless that file's landmarks would fit it."""
+    """A layer's picture. `path` is None unless that file's landmarks would fit it.
+
+    Without one, its corrections are stored under `key`, and in a stack under the number `frame`.
+    """
 
     image: Image = field(repr=False)
     path: Path | None = None
     profile: bytes | None = field(default=None, repr=False)
     misread: bool = False
+    key: Path | None = None
+    frame: int | None = None
 
 
 class Snapshot:
@@ -42,15 +50,29 @@ class Snapshot:
         self._is_checked = PATH in layer.metadata
         self.index = shown_index(viewer, layer)
 
-    def read(self) -> LayerPicture:
-        """Decode the picture at full resolution; for a stack, the one that is showing."""
+    @property
+    def frame(self) -> int | None:
+        """The number of the picture that is showing, if the layer has several."""
+        counts = self._full.shape[: len(self.index)]
+        return int(np.ravel_multi_index(self.index, counts)) if math.prod(counts) > 1 else None
+
+    def picture_at(self, frame: int | None) -> Image:
+        index = np.unravel_index(frame or 0, self._full.shape[: len(self.index)])
         with naming(self.name):
             pixels.check_size(*self._full.shape[len(self.index) :][:2])
-            image = pixels.as_image(self._full[self.index] if self.index else self._full)
-        path = Path(self._path) if self._path else None
-        is_stack = np.prod(self._full.shape[: len(self.index)]) > 1
-        if is_stack or not path or path.suffix.lower() not in SUFFIXES or not path.is_file():
-            return LayerPicture(image, None, self._profile)
+            return pixels.as_image(self._full[tuple(map(int, index))] if index else self._full)
+
+    def read(self, stack: Path | None = None) -> LayerPicture:
+        """Decode the picture at full resolution; for a stack, the one that is showing.
+
+        `stack` is the key of another picture of the same stack, if one was read before.
+        """
+        image, path = self.picture_at(self.frame), Path(self._path) if self._path else None
+        if self.frame is not None:
+            key = stack or self._stack_key(path)
+            return LayerPicture(image, None, self._profile, key=key, frame=self.frame)
+        if not path or path.suffix.lower() not in SUFFIXES or not path.is_file():
+            return LayerPicture(image, None, self._profile, key=pixel_key(image))
         if self._is_checked:
             return LayerPicture(image, path, self._profile)
         proper, profile = read_picture(path)
@@ -59,7 +81,17 @@ class Snapshot:
         # napari's reader ignores EXIF rotation, takes CMYK for RGBA, and cuts 16-bit colour.
         if np.array_equal(imageio.v3.imread(path), self._full):
             return LayerPicture(proper, path, profile, misread=True)
-        return LayerPicture(image, path if proper.shape == image.shape else None, profile)
+        if proper.shape == image.shape and look_alike(proper, image):
+            return LayerPicture(image, path, profile)
+        return LayerPicture(image, None, profile, key=pixel_key(image))
+
+    def _stack_key(self, path: Path | None) -> Path:
+        """The one that the same pictures have as a clip, so that both share their corrections."""
+        from napari_fet.io import video  # PyAV is slow to import
+
+        if path and path.suffix.lower() in video.SUFFIXES and path.is_file():
+            return path
+        return stack_key(math.prod(self._full.shape[: len(self.index)]), self.picture_at)
 
     def settle(self, picture: LayerPicture) -> None:
         """On the main thread: make a misread layer show the proper picture."""

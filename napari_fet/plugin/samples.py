@@ -9,6 +9,7 @@ from napari_fet.face import Face
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import samples
+from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.plugin.pictures import PATH, RECORDS
 from napari_fet.plugin.work import Activity
 
@@ -57,7 +58,7 @@ def photographs() -> list[LayerData]:
 def _with_landmarks(faces: dict[str, Face]) -> list[LayerData]:
     return _side_by_side(
         {
-            name: (face.image, {RECORDS: [FaceRecord.of(face.landmarks)]})
+            name: (face.image, {RECORDS: [stamped(face.image, FaceRecord.of(face.landmarks))]})
             for name, face in faces.items()
         }
     )

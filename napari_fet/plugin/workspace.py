@@ -1,7 +1,8 @@
 """Save the plugin's whole state in napari to one file, and bring it back."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,13 @@ from napari_fet.errors import FetError, InputError
 from napari_fet.io.files import StrPath
 from napari_fet.io.record import FaceRecord
 from napari_fet.io.workspace import SUFFIX, read_workspace, write_workspace
-from napari_fet.landmarks.reading import find_faces
+from napari_fet.landmarks.corrections import CorrectionStore
+from napari_fet.landmarks.fingerprints import stamped
+from napari_fet.landmarks.session import Session
 from napari_fet.plugin.landmark_layer import CHOSEN, known_landmarks
+from napari_fet.plugin.layer_faces import AS_SAVED, Brought, by_frame, layer_faces, stack_faces
 from napari_fet.plugin.layers import is_ours
-from napari_fet.plugin.pictures import PROFILE, RECORDS, Snapshot
+from napari_fet.plugin.pictures import PROFILE, Snapshot
 from napari_fet.plugin.widgets.base import FetWidget
 
 # The widgets with a state, by class and by their name in napari's menu.
@@ -48,10 +52,10 @@ def capture(viewer: Viewer) -> Callable[[StrPath], None]:
         for widget in docked:
             at_home.enter_context(widget.board.guests_at_home())
         described = [_described(layer) for layer in layers]
-    unread = [
-        (entry, Snapshot(viewer, layer))
+    completions = [
+        (entry, _completion(viewer, layer))
         for entry, layer in zip(described, layers, strict=True)
-        if isinstance(layer, Image) and not known_landmarks(layer) and layer.source.path
+        if isinstance(layer, Image)
     ]
     content = {
         "layers": described,
@@ -60,8 +64,8 @@ def capture(viewer: Viewer) -> Callable[[StrPath], None]:
     }
 
     def write(path: StrPath) -> None:
-        for entry, snapshot in unread:
-            entry |= _from_files(snapshot)
+        for entry, completion in completions:
+            entry |= completion()
         write_workspace(path, content, overwrite=True)
 
     return write
@@ -76,35 +80,43 @@ def _described(layer: Layer) -> dict[str, Any]:
     entry = {"name": layer.name, "affine": matrix.tolist()}
     if isinstance(layer, Labels):
         return entry | {"kind": "labels", "data": np.array(data)}  # a copy, as painting goes on
-    entry |= {
+    return entry | {
         "kind": "image",
         "data": data,
         "rgb": layer.rgb,
         "limits": list(layer.contrast_limits),
+        "profile": layer.metadata.get(PROFILE),
+        "faces": [],
+        "chosen": layer.metadata.get(CHOSEN, 0),
     }
-    records, chosen = layer.metadata.get(RECORDS, ()), layer.metadata.get(CHOSEN, 0)
-    entry["profile"] = layer.metadata.get(PROFILE)
-    if known := known_landmarks(layer):
-        records, chosen = known.session.records, known.session.chosen
-        entry["profile"] = known.picture.profile
-        if known.picture.misread:
-            entry |= _picture_entry(known.picture.image)
-    return entry | {"faces": [record.to_dict() for record in records], "chosen": chosen}
+
+
+def _completion(viewer: Viewer, layer: Image) -> Callable[[], dict[str, Any]]:
+    """What gives the rest of an image's entry off the main thread, from its files and the store."""
+    snapshot, brought, known = Snapshot(viewer, layer), Brought.by(layer), known_landmarks(layer)
+    picture, frames, entry = None, brought.as_saved, {}
+    if known and known.snapshot.data is layer.data:
+        picture, frames, entry = known.picture, known.frames(), {"chosen": known.session.chosen}
+
+    def complete() -> dict[str, Any]:
+        try:
+            read = picture or snapshot.read()
+        except FetError:
+            return {}  # it is no portrait, and is saved as it stands
+        newer = dict(frames)
+        if picture is None:
+            with suppress(FetError):  # its landmark file is refused when a widget reads it
+                found = layer_faces(read, brought, at_least=0)
+                newer[read.frame] = Session(found).stamped(found.records)
+        faces = newer.get(None, []) if read.frame is None else stack_faces(read, newer)
+        rest = {"profile": read.profile, "faces": [record.to_dict() for record in faces]}
+        return entry | rest | (_picture_entry(read.image) if read.misread else {})
+
+    return complete
 
 
 def _picture_entry(image: Any) -> dict[str, Any]:
     return {"data": image, "rgb": pixels.is_colour(image), "limits": [0, pixels.white_level(image)]}
-
-
-def _from_files(snapshot: Snapshot) -> dict[str, Any]:
-    """For a picture that no widget has used yet: what its files say, which stay behind."""
-    try:
-        picture = snapshot.read()
-        records = find_faces(picture.image, picture.path, at_least=0).records
-    except FetError:
-        return {}  # it is no portrait, and is saved as it stands
-    entry = {"profile": picture.profile, "faces": [record.to_dict() for record in records]}
-    return entry | (_picture_entry(picture.image) if picture.misread else {})
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[Any]] | None:
@@ -154,6 +166,10 @@ def _restoring(viewer: Viewer, content: dict[str, Any]) -> Iterator[None]:
         yield
     for axis, position in enumerate(content["sliders"][: viewer.dims.ndim - 2]):
         viewer.dims.set_point(axis, position)
+    for entry in content["layers"]:
+        if entry["kind"] != "labels" and entry["faces"]:
+            _give_faces(Snapshot(viewer, added[entry["name"]]), entry["faces"])
+            yield
     # States name their layers, so any that were open under those names lend them for a moment.
     lenders = [(viewer.layers[name], layer) for name, layer in added.items() if layer.name != name]
     for pair in lenders:
@@ -166,6 +182,24 @@ def _restoring(viewer: Viewer, content: dict[str, Any]) -> Iterator[None]:
             _swap_names(*pair)
 
 
+def _give_faces(snapshot: Snapshot, stored: list[Any]) -> None:
+    records = []
+    for record in map(FaceRecord.from_dict, stored):
+        # Version 1 has no fingerprints, and of a stack only the faces of the picture on show.
+        frame = snapshot.frame if record.frame is None else record.frame
+        if not record.fingerprint:
+            record = stamped(snapshot.picture_at(frame), record)
+        records.append(replace(record, frame=frame))
+    snapshot.layer.metadata[AS_SAVED] = by_frame(records)
+    if snapshot.frame is not None and (key := snapshot.read().key):
+        # As a clip, the stack gets its corrections from the store alone.
+        with suppress(FetError):
+            store = CorrectionStore(key)
+            taken = by_frame(store.known)
+            if new := [one for one in records if one.is_trusted and one.frame not in taken]:
+                store.save([*store.known, *new])
+
+
 def _swap_names(one: Layer, other: Layer) -> None:
     first, second = one.name, other.name
     one.name = f"{first} {second}"
@@ -176,8 +210,7 @@ def _layer_from(entry: dict[str, Any]) -> Layer:
     shared = {"name": entry["name"], "affine": np.array(entry["affine"])}
     if entry["kind"] == "labels":
         return Labels(entry["data"], opacity=0.35, **shared)
-    records = [FaceRecord.from_dict(face) for face in entry["faces"]]
-    metadata = {RECORDS: records, CHOSEN: entry["chosen"], PROFILE: entry["profile"]}
+    metadata = {CHOSEN: entry["chosen"], PROFILE: entry["profile"]}
     return Image(
         entry["data"],
         rgb=entry["rgb"],

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import napari_fet as fet
 from napari_fet.io.landmarks import MAX_MEGABYTES, read_records, read_template, write_records
-from napari_fet.io.record import FaceRecord
+from napari_fet.io.record import VERSION, FaceRecord
 from tests import london
 from tests.faces import POINTS, RECORD
 
@@ -162,7 +162,21 @@ def test_the_default_format_keeps_the_whole_record(tmp_path):
 
 def test_a_newer_record_is_refused():
     with pytest.raises(fet.FetError, match="newer"):
-        FaceRecord.from_dict(RECORD.to_dict() | {"version": 2})
+        FaceRecord.from_dict(RECORD.to_dict() | {"version": VERSION + 1})
+
+
+@pytest.mark.parametrize(
+    "fingerprint",
+    ["x", {"box": [0, 0, 0, 9], "bits": "0" * 64}, {"box": [0, 0, 9, 9], "bits": "no"}],
+)
+def test_a_damaged_fingerprint_is_refused(fingerprint):
+    with pytest.raises(fet.FetError, match="damaged"):
+        FaceRecord.from_dict(RECORD.to_dict() | {"fingerprint": fingerprint})
+
+
+def test_frames_are_not_written_where_their_numbers_would_be_lost(tmp_path):
+    with pytest.raises(fet.FetError, match="no frame numbers"):
+        write_records(tmp_path / "a.xml", [replace(RECORD, frame=frame) for frame in (1, 2)])
 
 
 def test_frames_without_a_face_are_left_out_and_the_rest_keep_their_numbers(tmp_path, caplog):

@@ -43,7 +43,7 @@ def test_arrays_and_bytes_come_back_whole(tmp_path):
 @pytest.mark.parametrize(
     ("document", "member", "message"),
     [
-        ({"version": 2}, b"", "format version 2, from a newer napari-fet"),
+        ({"version": 3}, b"", "format version 3, from a newer napari-fet"),
         ({"x": {"$array": 0}}, npy(shape=(10**6, 10**6)), "cut short"),
         ({"x": {"$array": 0}}, npy(shape=(1,), descr="|O"), "allow_pickle"),
         ({"x": {"$array": 0}}, npy(shape=(1,)).replace(b"':", b"#:", 1), "damaged"),

@@ -1,5 +1,7 @@
 import errno
+import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,11 +12,20 @@ import pytest
 
 import napari_fet as fet
 from napari_fet.io.landmarks import read_records
+from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import editing
-from napari_fet.landmarks.corrections import CorrectionStore, choose_folder, saved_records
-from napari_fet.landmarks.reading import read_faces
+from napari_fet.landmarks.corrections import (
+    CorrectionStore,
+    choose_folder,
+    kept_copies,
+    saved_records,
+)
+from napari_fet.landmarks.folder import DONE, STARTED, mark_of
+from napari_fet.landmarks.reading import new_faces, read_faces
 from napari_fet.landmarks.session import Session
 from tests.faces import RECORD, copy_sample, correct, two_faces
+
+STORED = Path(__file__).parent.parent / "records"
 
 
 def move_and_save(session, number):
@@ -105,3 +116,87 @@ def test_a_videos_frames_are_kept_apart(tmp_path):
     for frame, store in enumerate(stores):
         store.save([replace(RECORD, frame=frame)])
     assert {record.frame for record in saved_records(tmp_path / "a.mp4")} == {0, 1}
+
+
+def test_processes_that_save_different_faces_at_once_lose_none_and_leave_no_lock(tmp_path):
+    program = """if True:
+        import sys
+        from dataclasses import replace
+        from napari_fet import scheme
+        from napari_fet.io.record import FaceRecord
+        from napari_fet.landmarks.corrections import CorrectionStore
+        face = FaceRecord.of(scheme.template() * 100 + 300 * int(sys.argv[2]))
+        print(flush=True), input()
+        for frame in range(12):
+            CorrectionStore(sys.argv[1], []).save([replace(face, frame=frame)])
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": Path(__file__).parents[2]}
+    savers = [
+        subprocess.Popen([sys.executable, "-c", program, tmp_path / "a.mp4", face], **pipes)
+        for face in "012"
+    ]
+    for saver in savers:
+        saver.stdout.readline()
+    for saver in savers:
+        os.write(saver.stdin.fileno(), b"\n")
+    for saver in savers:
+        saver.communicate()
+    assert len(set(saved_records(tmp_path / "a.mp4"))) == 36
+    assert [path.name for path in tmp_path.iterdir()] == ["a.mp4.ljson"]
+
+
+@pytest.mark.parametrize(
+    "replacing",
+    [
+        lambda session: session.take_points(RECORD.points),
+        lambda session: session.take_detection([FaceRecord.of(session.record.points + 2)]),
+        lambda session: session.take_import([FaceRecord.of(session.record.points + 2)]),
+        lambda session: session.place(FaceRecord.of(session.record.points + 2)),
+        Session.remove_face,
+    ],
+)
+def test_what_replaces_a_persons_points_keeps_a_copy_and_clears_the_mark(tmp_path, replacing):
+    session = correct(picture := copy_sample(tmp_path, with_points=True))
+    session.mark_done()
+    session.save()
+    assert kept_copies(picture) == []
+    before = session.records
+    replacing(session)
+    session.save()
+    assert mark_of(picture) != DONE
+    assert [tuple(read_records(copy)) for copy in kept_copies(picture)] == [before]
+
+
+def test_the_same_detection_again_keeps_the_mark_and_needs_no_copy(tmp_path):
+    session = correct(picture := copy_sample(tmp_path))
+    session.mark_done()
+    session.take_detection(new_faces(session.found.image))
+    session.save()
+    assert (mark_of(picture), kept_copies(picture)) == (DONE, [])
+
+
+def test_a_renamed_pictures_corrections_are_found_and_given_to_no_other(tmp_path):
+    correct(picture := copy_sample(tmp_path, with_points=True), 5)
+    renamed = picture.rename(tmp_path / "anna.jpg")
+    assert "neutral.jpg.ljson" in fet.read_face(renamed).notes[0]
+    assert mark_of(renamed) == STARTED
+    other = read_faces(copy_sample(tmp_path, "target_1", with_points=True))
+    assert (corrected(other.records), other.warnings) == ([[]], ())
+    correct(renamed, 6)
+    assert corrected(read_records(tmp_path / "anna.jpg.ljson")) == [[5, 6]]
+    assert corrected(read_faces(renamed.rename(picture)).records) == [[5, 6]]
+
+
+def test_version_1_opens_whole_and_is_named_once_its_picture_is_renamed(tmp_path):
+    picture = copy_sample(tmp_path, "target_1")
+    old = shutil.copy(STORED / "version-1.jpg.ljson", f"{picture}.ljson")
+    stored = json.loads(Path(old).read_text())["groups"]["LJSON"]
+    (record,) = read_faces(picture).records
+    assert (record.points.tolist(), record.initial.tolist()) == (
+        stored["landmarks"]["points"],
+        stored["napari_fet"]["initial"],
+    )
+    assert (record.source, record.hidden, record.done) == ("detected", {3}, True)
+    (note,) = fet.read_face(picture.rename(tmp_path / "anna.jpg")).notes
+    assert "target_1.jpg.ljson fit this picture" in note
+    assert "rename that file to anna.jpg.ljson" in note

@@ -9,7 +9,9 @@ from napari_fet.io.landmarks import write_records
 from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks.folder import Preloader
 from napari_fet.landmarks.sidecars import landmark_files
-from tests.faces import POINTS, copy_sample, correct, two_faces
+from tests.faces import copy_sample, correct, sample, two_faces
+
+POINTS = sample("neutral").landmarks + 1
 
 
 @pytest.mark.parametrize("suffix", [".pts", ".PTS", ".ljson", ".csv", ".xml"])
@@ -53,7 +55,6 @@ def test_templates_captions_and_other_annotations_are_passed_over(tmp_path):
     [
         (FaceRecord.of(POINTS + 3000), "far outside"),
         (FaceRecord.of(POINTS[:, ::-1]), "Swap x and y"),
-        (FaceRecord.of(POINTS, size=(1600, 1280)), "for a 1280 x 1600 picture"),
     ],
 )
 def test_landmarks_that_cannot_be_this_pictures_are_refused(tmp_path, record, cause):
@@ -70,7 +71,7 @@ def test_a_damaged_file_is_refused_rather_than_passed_over(tmp_path):
 
 def test_one_imglab_file_gives_each_face_to_its_picture(tmp_path):
     first, second = (copy_sample(tmp_path / "images", name) for name in ("neutral", "smiling"))
-    small, large, other = (POINTS / 3).round(), POINTS.round(), POINTS.round() + 9
+    small, large, other = (POINTS / 3).round(), POINTS.round(), sample("smiling").landmarks.round()
     faces = [(small, first), (other, second), (large, first)]
     write_records(tmp_path / "all.xml", [FaceRecord.of(p, picture=path) for p, path in faces])
     for points, arguments in [(large, [first]), (small, [first, 2]), (other, [second])]:

@@ -263,6 +263,6 @@ def test_a_stacks_slices_keep_their_edits_and_files_go_in_and_out(bench, tmp_pat
 
     viewer.layers.remove(stack)
     settle(bench)
-    assert [layer.name for layer in viewer.layers][-1].endswith("landmarks")  # they have no file
+    assert not len(viewer.layers)
     viewer.window.remove_dock_widget("all")
     assert not viewer.keymap

@@ -56,6 +56,8 @@ def _points(parts: list[Element]) -> Points:
 
 
 def encode(records: Sequence[FaceRecord]) -> bytes:
+    if len({(one.picture, one.frame) for one in records}) > len({one.picture for one in records}):
+        raise OutputError("imglab XML holds no frame numbers. Use .ljson or .csv.")
     root = Element("dataset")
     images = SubElement(root, "images")
     by_picture: dict[Path | None, Element] = {}

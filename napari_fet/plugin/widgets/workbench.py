@@ -13,6 +13,7 @@ from qtpy.QtWidgets import QAbstractButton, QFileDialog
 
 from napari_fet.errors import InputError, ModelError
 from napari_fet.io.landmarks import READABLE, WRITABLE, write_records
+from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import corrections, suspects
 from napari_fet.landmarks.export import export_training
 from napari_fet.landmarks.reading import import_faces
@@ -23,11 +24,13 @@ from napari_fet.plugin.landmark_layer import (
     landmarks_with,
     with_landmarks,
 )
+from napari_fet.plugin.layer_faces import stack_faces
 from napari_fet.plugin.pictures import require
 from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.widgets.workbench_faces import FaceControls
 from napari_fet.plugin.widgets.workbench_folder import FolderControls
 from napari_fet.plugin.widgets.workbench_points import PointControls, show_face
+from napari_fet.plugin.widgets.workbench_versions import VersionControls
 from napari_fet.plugin.work import plain_label
 
 
@@ -41,8 +44,9 @@ class WorkbenchWidget(FetWidget):
         self.whereabouts = plain_label()
         self._needing_picture = row(
             button("Import…", self._ask_import, "Take this picture's points from a landmark file"),
-            button("Save as…", self._ask_save, "This face as .ljson, .pts, .xml or .csv"),
+            button("Save as…", self._ask_save, "This face, or a stack's corrected frames"),
         )
+        self.versions = VersionControls(self.import_file)
         self._corrections = button(
             "Corrections folder…", self._ask_corrections, "Save corrections away from the pictures"
         )
@@ -51,7 +55,7 @@ class WorkbenchWidget(FetWidget):
         )
         find = button("Find landmarks", self.find_landmarks, "Saved ones, or else the detector's")
         self.add(self.picture, row(find, button("Open folder…", self._ask_folder)), self.folder)
-        self.add(self.points, self.faces, self.whereabouts)
+        self.add(self.points, self.faces, self.whereabouts, self.versions)
         self.add_section("Files", self._needing_picture, row(self._corrections, self._export))
         self.add_section("Detector", self.faces.detection)
         # The keyboard stays with the canvas, where the arrows nudge.
@@ -108,17 +112,19 @@ class WorkbenchWidget(FetWidget):
                 with landmarks.changing():
                     session.take_import(records)
 
-        job = partial(import_faces, picture.image, picture.path, path)
+        detection = self.faces.detection.values()
+        job = partial(import_faces, picture.image, picture.path, path, picture.frame, **detection)
         self.activity.run(f"Reading {path.name}…", lambda _: job(), take)
 
     def save_as(self, path: Path) -> None:
         with self.refusals():
             if self.landmarks:
-                self.landmarks.face()
-                record = replace(self.landmarks.session.record, picture=self.landmarks.picture.path)
-                copy = write_records(path, [record], overwrite=True, keep_foreign=True)
+                records = _to_save(self.landmarks)
+                copy = write_records(path, records, overwrite=True, keep_foreign=True)
                 kept = f" What it held before is kept as {copy.name}." if copy else ""
-                self.activity.say(f"Saved {path}.{kept}")
+                frames = sorted({one.frame for one in records if one.frame is not None})
+                which = f", with frame {str(frames)[1:-1]}" if frames else ""
+                self.activity.say(f"Saved {path}{which}.{kept}")
 
     def choose_corrections_folder(self, path: Path) -> None:
         with self.refusals():
@@ -188,7 +194,9 @@ class WorkbenchWidget(FetWidget):
         self._needing_picture.setEnabled(self.landmarks is not None)
         self._export.setEnabled(bool(self.folder.pictures))
         with self.refusals():
-            self.whereabouts.setText(_whereabouts(self.landmarks))
+            warnings = self.landmarks.session.found.warnings if self.landmarks else ()
+            self.whereabouts.setText("\n".join([*warnings, _whereabouts(self.landmarks)]))
+            self.versions.refresh(self.landmarks)
         if self.landmarks and self.landmarks.session.records:
             self._check_steadiness(self.landmarks)
 
@@ -237,16 +245,28 @@ class WorkbenchWidget(FetWidget):
             self.export_training(path)
 
 
+def _to_save(landmarks: LandmarkLayer) -> list[FaceRecord]:
+    """The chosen face; of a stack, every frame that was worked on, if any was."""
+    session, picture = landmarks.session, landmarks.picture
+    if picture.frame is not None:
+        faces = stack_faces(picture, landmarks.frames())
+        worked_on = {record.frame for record in faces if record.is_trusted}
+        if worked_on:
+            return [record for record in faces if record.frame in worked_on]
+    landmarks.face()
+    return [replace(record, picture=picture.path) for record in session.stamped([session.record])]
+
+
 def _whereabouts(landmarks: LandmarkLayer | None) -> str:
     if landmarks is None:
         return "Choose a picture and find its landmarks, or open a folder."
     session = landmarks.session
     if not session.records:
         return "No face was found. Draw a box, or click the eyes and the mouth."
-    if not session.found.path:
-        return "This layer has no picture file to save corrections beside. Use Files > Save as."
     if not session.is_saved:
         return "The corrections are not saved. Choose another place in Files > Corrections folder."
+    if not session.found.path:
+        return "Corrections are saved as you make them, and come back with the same pixels."
     if saved := corrections.corrections_file(session.found.path):
         return (
             f"Saved in {saved.name if saved.parent.samefile(session.found.path.parent) else saved}"
