@@ -124,7 +124,8 @@ def fingerprinted(paths: list[Path], recipe: Recipe) -> dict[Path, Picture]:
             ]
             # The detector takes over from points that no longer fit, so a choice of it counts too.
             chosen = recipe.steps.detection
-            choices = [repr(chosen)] if faces and chosen != type(chosen)() else []
+            is_choice = chosen != type(chosen)() if faces else chosen.detector != "auto"
+            choices = [repr(chosen)] if is_choice else []
             key = fingerprint(release, digest, faces or detector(), *choices)
             return Picture(path, key, digest, stored, fallback=fallback)
         except (FetError, OSError) as error:

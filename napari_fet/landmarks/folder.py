@@ -17,6 +17,7 @@ from napari_fet.landmarks.belonging import plainly_belongs
 from napari_fet.landmarks.corrections import saved_records
 from napari_fet.landmarks.orphans import signature_of
 from napari_fet.landmarks.reading import FoundFaces, find_faces, read_faces
+from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.sidecars import landmark_files
 
 TO_DO, STARTED, DONE = "to do", "started", "done"
@@ -74,9 +75,9 @@ def worst_face(picture: StrPath, **settings: Any) -> tuple[float, int]:
         found = read_faces(picture, **settings)
     except InputError:
         return float("inf"), 0
-    scores = []
+    scores, chosen = [], DetectionSettings.from_mapping(settings)
     for record in found.records:
-        unsteady = suspects.unsteadiness(found.image, record, settings.get("predictor", ""))
+        unsteady = suspects.unsteadiness(found.image, record, chosen.predictor, chosen.detector)
         scores.append(suspects.face_suspicion(suspects.suspicion(record, unsteady)))
     return max(((score, index) for index, score in enumerate(scores)), default=(float("inf"), 0))
 

@@ -66,7 +66,7 @@ def test_a_dry_run_lists_the_work_and_writes_nothing(tmp_path, run):
 
 def test_each_picture_is_read_once_and_its_face_found_once(tmp_path, monkeypatch):
     recipe = study(tmp_path, JPEGS + SECOND_SOURCE, with_points=False)
-    reads, searches = spied(monkeypatch, "read_picture"), spied(monkeypatch, "new_faces")
+    reads, searches = spied(monkeypatch, "read_picture"), spied(monkeypatch, "faces_from")
     reported = []
     run_batch(recipe, lambda *counts: reported.append(counts))
     assert (sorted(Counter(reads).values()), len(searches)) == ([1] * 6, 6)

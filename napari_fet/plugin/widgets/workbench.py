@@ -203,11 +203,13 @@ class WorkbenchWidget(FetWidget):
     def _check_steadiness(self, landmarks: LandmarkLayer) -> None:
         """Add the jittered detections' opinion of a face, once."""
         session, record = landmarks.session, landmarks.session.record
-        key, predictor = record.initial.tobytes(), self.faces.detection.values()["predictor"]
+        key, chosen = record.initial.tobytes(), self.faces.detection.values()
 
         def measure() -> suspects.Scores | None:
             with suppress(ModelError):  # the shape model works without it
-                return suspects.unsteadiness(session.found.image, record, predictor)
+                return suspects.unsteadiness(
+                    session.found.image, record, chosen["predictor"], chosen["detector"]
+                )
             return None
 
         def measured(scores: suspects.Scores | None) -> None:

@@ -127,12 +127,12 @@ class FaceControls(QWidget):
 
     def _place(self, spots: list[Any]) -> None:
         self.stop_placing()
-        predictor = self.detection.values()["predictor"]
+        chosen = self.detection.values()
 
         def fit(image: Any) -> Any:
             from napari_fet.landmarks import placing  # dlib and numba are slow to import
 
             method = placing.from_box if len(spots) == 2 else placing.from_clicks
-            return method(image, spots, predictor)
+            return method(image, spots, chosen["predictor"], chosen["detector"])
 
         self._work("Placing the points…", fit, Session.place)
