@@ -109,6 +109,8 @@ class CorrectionStore:
             except InputError:
                 merged, clash = list(records), True
             copy = keep_copy(current, like=path) if current and clash else None
+            if current != path and path.is_file():  # older than `current`, and not merged
+                keep_copy(path)
             if replaced:
                 write_bytes(free_copy_name(path), encoded(replaced))
             write_bytes(path, encoded(merged))

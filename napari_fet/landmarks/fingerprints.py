@@ -44,4 +44,4 @@ def look_alike(one: Image, other: Image) -> bool:
 def stamped(image: Image, record: FaceRecord) -> FaceRecord:
     """The record with what it takes to know this picture again."""
     fingerprint = _fingerprint(image, Window.around(record.points, within=image.shape))
-    return replace(record, size=image.shape[:2], fingerprint=fingerprint)
+    return replace(record, size=image.shape[:2], fingerprint=fingerprint, signature=None)

@@ -10,6 +10,7 @@ from pathlib import Path
 from napari_fet.errors import InputError
 from napari_fet.io.files import StrPath
 from napari_fet.io.landmarks import absolute, parse_file
+from napari_fet.io.pictures import SUFFIXES
 from napari_fet.landmarks.places import places
 
 _PIECES, _PIECE = 32, 4096
@@ -35,14 +36,19 @@ def saved_under_other_names(picture: StrPath) -> list[Path]:
     picture = absolute(picture)
     folders = _orphans_near(picture)
     signature = signature_of(picture) if any(any(each) for each in folders) else None
-    return [path for each in folders for path in each.get(signature, ())] if signature else []
+    paths = (path for each in folders for path in each.get(signature, ()) if signature)
+    return [path for path in paths if _kind(path) in (picture.suffix.lower(), *SUFFIXES)]
 
 
 def unsigned_orphans(picture: StrPath) -> list[Path]:
     """Those left by a file of this kind, which do not say what that file held."""
     picture = absolute(picture)
     paths = (path for each in _orphans_near(picture) for path in each.get(None, ()))
-    return [path for path in paths if Path(path.stem).suffix.lower() == picture.suffix.lower()]
+    return [path for path in paths if _kind(path) == picture.suffix.lower()]
+
+
+def _kind(corrections: Path) -> str:
+    return Path(corrections.stem).suffix.lower()
 
 
 def _orphans_near(picture: Path) -> list[dict[str | None, list[Path]]]:

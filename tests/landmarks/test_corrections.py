@@ -185,6 +185,16 @@ def test_a_renamed_pictures_corrections_are_found_and_given_to_no_other(tmp_path
     correct(renamed, 6)
     assert corrected(read_records(tmp_path / "anna.jpg.ljson")) == [[5, 6]]
     assert corrected(read_faces(renamed.rename(picture)).records) == [[5, 6]]
+    correct(picture, 7)
+    assert [corrected(read_records(copy)) for copy in kept_copies(picture)] == [[[5]]]
+
+
+def test_a_backup_of_the_users_is_not_taken_for_a_renamed_pictures(tmp_path):
+    correct(picture := copy_sample(tmp_path, with_points=True), 5)
+    backup = Path(f"{picture}.ljson").read_bytes()
+    correct(picture, 6)
+    Path(f"{picture}.old.ljson").write_bytes(backup)
+    assert corrected(saved_records(picture)) == [[5, 6]]
 
 
 def test_version_1_opens_whole_and_is_named_once_its_picture_is_renamed(tmp_path):

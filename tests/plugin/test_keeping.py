@@ -11,11 +11,13 @@ from napari_fet.dynamic.performance import read_performance
 from napari_fet.dynamic.settings import ReenactSettings
 from napari_fet.io.landmarks import read_records
 from napari_fet.io.video import open_clip
+from napari_fet.landmarks.clip_records import clip_key
 from napari_fet.landmarks.corrections import saved_records
 from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.plugin.widgets.animation_display import EDITING
 from napari_fet.plugin.workspace import capture
 from tests.clips import keyframes, small, write_clip
-from tests.driving import click, open_widget, settle
+from tests.driving import click, mouse, open_widget, settle
 from tests.faces import copy_sample, correct, sample
 from tests.plugin.test_workbench import HELD, KEY, drag, opened, press
 from tests.plugin.test_workspace import STORED, drop, start_afresh
@@ -175,3 +177,23 @@ def test_the_workbench_says_why_points_are_not_used(viewer, tmp_path):
     bench.import_file(picture.with_suffix(".pts"))
     settle(bench)
     assert "do not sit on this picture's face" in bench.activity.status.text()
+
+
+def test_animate_keeps_a_stacks_corrections_and_each_frames_undo(viewer):
+    viewer.add_image(small("target_1").image, name="Target")
+    viewer.add_image(stack(), name="stack")
+    widget = open_widget(viewer, "Animate")
+    widget.tabs.setCurrentWidget(widget.clip)
+    widget.shown.setCurrentText(EDITING)
+    click(widget, "Animate")
+    points, key = widget.clip_points.points, clip_key(open_clip(stack()))
+    for index in (1, 2):
+        show(widget, index)
+        viewer.layers.selection.active = points
+        start = points.data[19].copy()
+        mouse(widget, "hover", points, start)
+        drag(widget, points, start, start - [8, 0])
+    assert [record.frame for record in saved_records(key)] == [1, 2]
+    show(widget, 1)
+    press(widget, KEY.Key_Z, HELD.ControlModifier)
+    assert [record.frame for record in saved_records(key)] == [2]
