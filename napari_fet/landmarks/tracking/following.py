@@ -1,6 +1,7 @@
 """Follow one person from frame to frame, and find them again after a gap."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from napari_fet.io.video import Clip, Progress
 from napari_fet.landmarks.detectors import load_detector
 from napari_fet.landmarks.detectors.protocol import SMALLEST_FACE, Detector, Fit, faces_in
 from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.landmarks.tracking.covering import SPOKES, covered_frames, crossing_edges
 from napari_fet.landmarks.tracking.likeness import Look, look_of
 from napari_fet.landmarks.tracking.steadying import Steadier, flow, steady_depth
 from napari_fet.landmarks.tracking.track import Track, bridged, runs
@@ -42,6 +44,7 @@ def track_face(
     follower = _Follower(load_detector(settings), person, likeness, settings.smallest_face)
     points = np.zeros((len(clip), scheme.COUNT + 2, 2), np.float32)  # the last two are the irises
     depth, found = np.zeros((len(clip), scheme.COUNT), np.float32), np.zeros(len(clip), bool)
+    edges = np.zeros((len(clip), SPOKES), np.float32)
     steadier, before, is_solid = None, None, False
     for index, image in enumerate(clip):
         fit = None
@@ -53,8 +56,10 @@ def track_face(
             steadier = None
             if fit := follower.anywhere(image):
                 steadier = Steadier(points[:, : len(_points(fit))], index, _points(fit))
-        if fit and fit.depth is not None:
-            depth[index], is_solid = fit.depth, True
+        if fit:
+            edges[index] = crossing_edges(image, fit.landmarks)
+            if fit.depth is not None:
+                depth[index], is_solid = fit.depth, True
         found[index], before = fit is not None, image
         if progress:
             progress(index + 1, len(clip))
@@ -67,8 +72,8 @@ def track_face(
     for run in runs(found):
         depth[run] = steady_depth(depth[run])
     landmarks, irises = (part.copy() for part in np.split(points, [scheme.COUNT], axis=1))
-    solid = (irises, depth) if is_solid else (None, None)
-    return bridged(Track(landmarks, found, tuple(follower.notes), *solid), clip.name)
+    track = Track(landmarks, found, tuple(follower.notes), covered=covered_frames(edges, found))
+    return bridged(replace(track, irises=irises, depth=depth) if is_solid else track, clip.name)
 
 
 def _points(fit: Fit) -> Points:
