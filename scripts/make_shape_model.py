@@ -1,6 +1,7 @@
-"""Write napari_fet/data/shape_model.npz: python scripts/make_shape_model.py LONDON_FOLDER ICT.npz
+"""Write napari_fet/data/shape_model.npz: python -m scripts.make_shape_model LONDON_FOLDER ICT.npz
 
-Every third person is left out, for scripts/measure_suspects.py to score on.
+It learns the shapes of both detectors. Every third person is left out, for
+scripts/measure_suspects.py to score on.
 """
 
 import sys
@@ -47,7 +48,12 @@ def moments(detected, ict):
 def main(london, ict):
     paths = [path for path in pictures_in(london, recursive=True) if "profile" not in str(path)]
     left_out = sorted({path.name[:3] for path in paths})[::3]
-    detected = [fet.read_face(path).landmarks for path in paths if path.name[:3] not in left_out]
+    detected = [
+        fet.read_face(path, detector=detector).landmarks
+        for path in paths
+        if path.name[:3] not in left_out
+        for detector in ("dlib", "mesh")
+    ]
     mean, modes = moments(detected, ict)
     path = Path(__file__).parent.parent / "napari_fet" / "data" / "shape_model.npz"
     np.savez(path, version=1, mean=mean.astype(np.float32), modes=modes.astype(np.float32))

@@ -1,6 +1,7 @@
 """How well suspect points are found: python -m scripts.measure_suspects
 
-It scores only the people that scripts/make_shape_model.py left out.
+It scores only the people that scripts/make_shape_model.py left out. NAPARI_FET_DETECTOR chooses
+the detector.
 """
 
 import cv2
