@@ -141,7 +141,8 @@ def among(seen, vertices, axes):
     )
     lowest = np.r_[np.zeros(count), np.full(axes, -np.inf)]
     solved = lsq_linear(rows, np.r_[np.zeros(len(rows) - 1), firmly], (lowest, np.inf), "bvls").x
-    return solved[:count] / solved[:count].sum(), solved[count:]
+    weights = solved[:count].clip(0)
+    return weights / weights.sum(), solved[count:]
 
 
 def along(seen, lines):

@@ -29,6 +29,7 @@ _PROFILE = np.sin(np.radians(58))
 # Log odds from the small network that proposes faces. It also takes dogs for people, and the
 # mesh agrees, but never as firmly; between the two, dlib's HOG detector has a vote.
 _WORTH_A_LOOK, _BEYOND_DOUBT, _WITH_HOG = -0.5, 2.4, 1.9
+_ODDS_A_HOG_SCORE = 5  # the mesh doubts a tightly cropped face
 _NARROWEST = 0.14  # of the proposing network's view: it may miss a narrower face
 _MOST_VIEWS = 30  # beyond this, a HOG scan costs less
 
@@ -56,7 +57,8 @@ class MeshDetector:
         for hit in hog.search(image, smallest):
             if _is_new(hit, found):
                 placed = self.settle(image, _BOX_VIEW.then(hit.box))
-                is_face = placed.certainty > 0 or hit.score >= hog.BEYOND_DOUBT
+                odds = placed.certainty + _ODDS_A_HOG_SCORE * hit.score
+                is_face = odds > 0 or hit.score >= hog.BEYOND_DOUBT
                 if is_face and not _is_profile(placed) and _is_new(_hit(_fit(placed)), found):
                     found.append(_fit(placed))
         return _wide_enough(found, wanted)

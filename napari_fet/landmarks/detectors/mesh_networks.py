@@ -17,6 +17,7 @@ from napari_fet.landmarks.detectors.mesh_scheme import Vertices
 from napari_fet.pixels import Image
 
 FINDER_SIDE, _PLACER_SIDE = 128, 256
+_LEAST_SPAN = 160  # grey levels
 _ANCHOR_GRIDS = ((16, 2), (8, 6))  # cells across, and boxes a cell
 
 
@@ -34,6 +35,10 @@ class _Network:
 
     def __call__(self, chip: Image, black: float) -> list[NDArray[np.float64]]:
         rgb = pixels.to_rgb(as_bytes(np.ascontiguousarray(pixels.colour_channels(chip))))
+        low, span = int(rgb.min()), int(np.ptp(rgb))
+        if 0 < span < _LEAST_SPAN:  # a dark or faded picture
+            gain = _LEAST_SPAN / span
+            rgb = cv2.convertScaleAbs(rgb, None, gain, min(low, 255 - _LEAST_SPAN) - gain * low)
         blob = cv2.dnn.blobFromImage(rgb, (1 - black) / 255) + np.float32(black)
         with self._turn:
             self._network.setInput(blob)
