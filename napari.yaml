@@ -8,7 +8,7 @@ contributions:
       python_name: napari_fet.plugin.widgets.transfer:TransferWidget
     - id: napari-fet.workbench
       title: Landmark workbench
-      python_name: napari_fet.plugin.widgets.workbench:WorkbenchWidget
+      python_name: napari_fet.plugin.workbench.widget:WorkbenchWidget
     - id: napari-fet.mesh
       title: Mesh
       python_name: napari_fet.plugin.widgets.mesh:MeshWidget
@@ -23,19 +23,19 @@ contributions:
       python_name: napari_fet.plugin.widgets.frontal:FrontalWidget
     - id: napari-fet.precision
       title: Measure landmarks
-      python_name: napari_fet.plugin.widgets.precision:PrecisionWidget
+      python_name: napari_fet.plugin.workbench.precision:PrecisionWidget
     - id: napari-fet.batch
       title: Batch
       python_name: napari_fet.plugin.widgets.batch:BatchWidget
     - id: napari-fet.read_landmarks
       title: Read landmarks
-      python_name: napari_fet.plugin.landmark_files:get_reader
+      python_name: napari_fet.plugin.landmarks.files:get_reader
     - id: napari-fet.read_picture
       title: Read a picture
       python_name: napari_fet.plugin.picture_files:get_reader
     - id: napari-fet.write_landmarks
       title: Write landmarks
-      python_name: napari_fet.plugin.landmark_files:write_points
+      python_name: napari_fet.plugin.landmarks.files:write_points
     - id: napari-fet.read_workspace
       title: Open a workspace
       python_name: napari_fet.plugin.workspace:get_reader

@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QPushButton
 from napari_fet.io.record import FaceRecord
 from napari_fet.io.video import open_clip
 from napari_fet.landmarks.corrections import saved_records
-from napari_fet.plugin.landmark_layer import known_landmarks
+from napari_fet.plugin.landmarks.layer import known_landmarks
 from napari_fet.plugin.pictures import RECORDS
 from napari_fet.plugin.widgets import animation_display as display
 from napari_fet.views import animation as views

@@ -5,7 +5,7 @@ from napari.components import ViewerModel
 import napari_fet as fet
 from napari_fet.io.landmarks import read_records, write_records
 from napari_fet.io.record import FaceRecord
-from napari_fet.plugin.landmark_files import get_reader
+from napari_fet.plugin.landmarks.files import get_reader
 from tests.faces import POINTS, RECORD
 
 

@@ -19,9 +19,9 @@ from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.board import Guest
-from napari_fet.plugin.clip_points import ClipPoints
 from napari_fet.plugin.forms import SettingsForm, button, choice, form, row
-from napari_fet.plugin.landmark_layer import LandmarkLayer, add_in_turn, with_landmarks
+from napari_fet.plugin.landmarks.clip_points import ClipPoints
+from napari_fet.plugin.landmarks.layer import LandmarkLayer, add_in_turn, with_landmarks
 from napari_fet.plugin.pictures import require
 from napari_fet.plugin.widgets import animation_display as display
 from napari_fet.plugin.widgets.animation_inputs import ClipInputs, KeyframeInputs, is_stack

@@ -19,7 +19,7 @@ from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
 from napari_fet.plugin.forms import Picker, SettingsForm, button, form, row
-from napari_fet.plugin.landmark_layer import LandmarkLayer, with_landmarks
+from napari_fet.plugin.landmarks.layer import LandmarkLayer, with_landmarks
 from napari_fet.plugin.painting import new_labels
 from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import plain_label

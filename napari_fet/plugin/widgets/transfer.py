@@ -19,7 +19,7 @@ from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
 from napari_fet.plugin.board import Guest
 from napari_fet.plugin.forms import Picker, SettingsForm, button, choice, form, row
-from napari_fet.plugin.landmark_layer import LandmarkLayer, add_in_turn, with_landmarks
+from napari_fet.plugin.landmarks.layer import LandmarkLayer, add_in_turn, with_landmarks
 from napari_fet.plugin.layers import ViewLayers, is_ours
 from napari_fet.plugin.painting import new_labels
 from napari_fet.plugin.transfer_inputs import guess_three, source_pairs

@@ -17,8 +17,8 @@ from napari_fet.io.record import FaceRecord, radius
 from napari_fet.landmarks import editing, suspects
 from napari_fet.landmarks.reading import NO_FACE
 from napari_fet.landmarks.session import Session
-from napari_fet.plugin import landmark_style as style
-from napari_fet.plugin.landmark_keys import LandmarkKeys
+from napari_fet.plugin.landmarks import style
+from napari_fet.plugin.landmarks.keys import LandmarkKeys
 from napari_fet.plugin.layers import mark_ours
 from napari_fet.plugin.pictures import RECORDS
 

@@ -12,7 +12,7 @@ from napari_fet.landmarks.reading import new_faces
 from napari_fet.landmarks.session import Session
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.forms import SettingsForm, button, choice, row
-from napari_fet.plugin.landmark_layer import LandmarkLayer
+from napari_fet.plugin.landmarks.layer import LandmarkLayer
 from napari_fet.plugin.work import Activity
 
 _BOX = "Drag a box round the face, from the brows to the chin. Esc cancels."

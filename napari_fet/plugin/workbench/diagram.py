@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QWidget
 
 from napari_fet import scheme
 from napari_fet.landmarks.names import GROUP_OF
-from napari_fet.plugin import landmark_style as style
+from napari_fet.plugin.landmarks import style
 
 _HEIGHT, _MARGIN = 180, 10
 

@@ -16,7 +16,7 @@ from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks.reading import FoundFaces, new_faces
 from napari_fet.landmarks.session import History, Session
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.plugin.landmark_points import EditablePoints
+from napari_fet.plugin.landmarks.points import EditablePoints
 from napari_fet.plugin.layer_faces import AS_SAVED, Brought, Frames, layer_faces
 from napari_fet.plugin.layers import Placement, place
 from napari_fet.plugin.pictures import LayerPicture, Snapshot, placement_of

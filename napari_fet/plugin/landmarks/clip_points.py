@@ -6,7 +6,7 @@ from qtpy.QtCore import Signal
 from napari_fet.dynamic.performance import Performance
 from napari_fet.landmarks.reading import FoundFaces
 from napari_fet.landmarks.session import History, Session
-from napari_fet.plugin.landmark_points import EditablePoints
+from napari_fet.plugin.landmarks.points import EditablePoints
 from napari_fet.plugin.layers import Placement, place
 
 

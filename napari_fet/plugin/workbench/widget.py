@@ -18,7 +18,7 @@ from napari_fet.landmarks import corrections, suspects
 from napari_fet.landmarks.export import export_training
 from napari_fet.landmarks.reading import import_faces
 from napari_fet.plugin.forms import button, row
-from napari_fet.plugin.landmark_layer import (
+from napari_fet.plugin.landmarks.layer import (
     LandmarkLayer,
     known_landmarks,
     landmarks_with,
@@ -27,11 +27,11 @@ from napari_fet.plugin.landmark_layer import (
 from napari_fet.plugin.layer_faces import stack_faces
 from napari_fet.plugin.pictures import require
 from napari_fet.plugin.widgets.base import FetWidget
-from napari_fet.plugin.widgets.workbench_faces import FaceControls
-from napari_fet.plugin.widgets.workbench_folder import FolderControls
-from napari_fet.plugin.widgets.workbench_points import PointControls, show_face
-from napari_fet.plugin.widgets.workbench_versions import VersionControls
 from napari_fet.plugin.work import plain_label
+from napari_fet.plugin.workbench.faces import FaceControls
+from napari_fet.plugin.workbench.folder import FolderControls
+from napari_fet.plugin.workbench.points import PointControls, show_face
+from napari_fet.plugin.workbench.versions import VersionControls
 
 
 class WorkbenchWidget(FetWidget):

@@ -12,9 +12,9 @@ from napari_fet.io.record import radius
 from napari_fet.landmarks.names import NAMES
 from napari_fet.landmarks.suspects import flagged
 from napari_fet.plugin.forms import button, row
-from napari_fet.plugin.landmark_layer import LandmarkLayer
-from napari_fet.plugin.widgets.workbench_diagram import FaceDiagram
+from napari_fet.plugin.landmarks.layer import LandmarkLayer
 from napari_fet.plugin.work import plain_label
+from napari_fet.plugin.workbench.diagram import FaceDiagram
 
 _CLOSE_UP, _WHOLE_FACE = 1.3, 4.2  # the canvas's shorter side, in radii of the face
 

@@ -11,7 +11,7 @@ from napari_fet.errors import InputError
 from napari_fet.io.landmarks import parse_file
 from napari_fet.landmarks.corrections import kept_copies
 from napari_fet.plugin.forms import button
-from napari_fet.plugin.landmark_layer import LandmarkLayer
+from napari_fet.plugin.landmarks.layer import LandmarkLayer
 
 
 class VersionControls(QWidget):

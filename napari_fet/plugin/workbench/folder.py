@@ -15,15 +15,15 @@ from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import editing, folder
 from napari_fet.landmarks.reading import FoundFaces
 from napari_fet.plugin.forms import button, row
-from napari_fet.plugin.landmark_layer import (
+from napari_fet.plugin.landmarks.layer import (
     LandmarkLayer,
     add_in_turn,
     attach,
     known_landmarks,
 )
 from napari_fet.plugin.pictures import PATH, PROFILE, LayerPicture, Snapshot
-from napari_fet.plugin.widgets.workbench_points import show_face
 from napari_fet.plugin.work import Activity, Report, plain_label
+from napari_fet.plugin.workbench.points import show_face
 
 _SIGNS = {folder.TO_DO: "○", folder.STARTED: "◐", folder.DONE: "✓"}
 

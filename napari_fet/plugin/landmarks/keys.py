@@ -11,7 +11,7 @@ from napari_fet.landmarks import editing
 from napari_fet.landmarks.names import part_with
 
 if TYPE_CHECKING:
-    from napari_fet.plugin.landmark_points import EditablePoints
+    from napari_fet.plugin.landmarks.points import EditablePoints
 
 _ARROWS = {"Up": (-1, 0), "Down": (1, 0), "Left": (0, -1), "Right": (0, 1)}
 _FINE = 0.25

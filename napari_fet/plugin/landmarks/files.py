@@ -14,7 +14,7 @@ from napari_fet.io import landmarks
 from napari_fet.io.formats.pairs import count_error
 from napari_fet.io.pictures import natural_order
 from napari_fet.io.record import FaceRecord, NoLandmarksError, radius
-from napari_fet.plugin import landmark_style as style
+from napari_fet.plugin.landmarks import style
 from napari_fet.plugin.pictures import RECORDS
 
 LayerData = tuple[Any, dict[str, Any], str]

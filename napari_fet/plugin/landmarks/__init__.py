@@ -1,0 +1,1 @@
+"""Landmarks as layers that can be dragged, shared by every widget."""

@@ -1,0 +1,1 @@
+"""The Landmark workbench, and the widget that measures landmarks."""
