@@ -8,6 +8,7 @@ from .io.landmarks import read_landmarks, write_landmarks
 from .io.pictures import write_picture
 from .landmarks.detection import detect_faces
 from .landmarks.reading import read_face
+from .landmarks.source import read_source
 from .static.applying import Transfer
 from .static.expression import Expression, extract_expression, read_expression
 from .static.transfer import transfer
@@ -25,6 +26,7 @@ __all__ = [
     "read_expression",
     "read_face",
     "read_landmarks",
+    "read_source",
     "reenact",
     "transfer",
     "write_landmarks",

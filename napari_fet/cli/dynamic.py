@@ -1,13 +1,20 @@
 """`napari-fet animate` and `napari-fet reenact`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from napari_fet.cli.options import PATH, output_option, overwrite_option, settings_options
+from napari_fet.cli.options import (
+    PATH,
+    output_option,
+    overwrite_option,
+    settings_options,
+    source_face_option,
+    target_face_option,
+)
 from napari_fet.dynamic.settings import (
     MAX_KEYFRAMES,
     AnimationSettings,
@@ -18,17 +25,11 @@ from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.static.settings import TransferSettings
 
 _target = click.option("--target", type=PATH, required=True, help="The picture to bring to life.")
-_target_face = click.option(
-    "--target-face",
-    type=click.IntRange(1),
-    default=1,
-    help="Which of the target's faces; 1 is the largest.",
-)
 _output = output_option("An .mp4, .gif or .tif file, or a folder for numbered PNGs.")
 
 
 @click.command()
-@click.argument("keyframes", nargs=-1, required=True, type=PATH)
+@click.argument("keyframes", nargs=-1, required=True)
 @_target
 @_output
 @click.option(
@@ -50,38 +51,59 @@ _output = output_option("An .mp4, .gif or .tif file, or a folder for numbered PN
     multiple=True,
     help="When a keyframe occurs, in any unit; repeat it for each. Evenly spaced by default.",
 )
-@_target_face
+@source_face_option
+@target_face_option
 @settings_options(AnimationSettings, TransferSettings, DetectionSettings)
 @overwrite_option
 def animate(
-    keyframes: tuple[Path, ...],
+    keyframes: tuple[str, ...],
     target: Path,
     output: Path,
     sources: int,
     identity: tuple[float, ...],
     times: tuple[float, ...],
+    source_face: int,
     target_face: int,
     overwrite: bool,
     **flags: Any,
 ) -> None:
-    """Animate a target from a source's keyframes, the neutral one first."""
+    """Animate a target from a source's keyframes, the neutral one first.
+
+    A keyframe may also be a stored expression or a mix, as for `apply`. One of those is enough.
+    """
     from napari_fet.dynamic.animation import animate_with
     from napari_fet.dynamic.keyframes import split_evenly
     from napari_fet.io.video_export import check_video_output
     from napari_fet.landmarks.reading import read_face
+    from napari_fet.static.diagnostics import warn_of
+    from napari_fet.static.mixing import is_photograph
 
     check_video_output(output, overwrite, [*keyframes, target])
+    if sources > 1 and not all(map(is_photograph, keyframes)):
+        raise click.UsageError("--sources counts people in pictures. Mix expressions instead.")
     settings, transfer = AnimationSettings.picked_from(flags), TransferSettings.picked_from(flags)
     detection = DetectionSettings.picked_from(flags).as_mapping()
-    paths = split_evenly(keyframes, sources)
-    faces = [[read_face(path, **detection) for path in source] for source in paths]
+    read = [_keyframes(each, source_face, detection) for each in split_evenly(keyframes, sources)]
     whose = (
         int(identity[0]) if len(identity) == 1 and identity[0].is_integer() else identity or None
     )
     face = read_face(target, target_face, **detection)
-    animation = animate_with(faces, face, settings, transfer, whose, times or None)
+    animation = animate_with(
+        read if sources > 1 else read[0], face, settings, transfer, whose, times or None
+    )
     with _progress("Writing") as progress:
         animation.save(output, overwrite, progress)
+    warn_of(animation.findings)
+
+
+def _keyframes(texts: Sequence[str], face: int, detection: dict[str, Any]) -> list[Any]:
+    """One source's faces, of one person, and any expressions among them."""
+    from napari_fet.landmarks.source import read_source
+    from napari_fet.static.mixing import is_photograph, parse_expression
+
+    pictures = [Path(text) for text in texts if is_photograph(text)]
+    faces = iter(read_source(pictures, face, **detection) if pictures else ())
+    return [next(faces) if is_photograph(text) else parse_expression(text) for text in texts]
 
 
 @click.command()
@@ -102,7 +124,7 @@ def animate(
     help="The same with this frame, counted from 0. Repeat the flag for each.",
 )
 @click.option("--landmarks", type=PATH, help="Use this file's landmarks instead of tracking.")
-@_target_face
+@target_face_option
 @settings_options(ReenactSettings, ModelSettings, TransferSettings, DetectionSettings)
 @overwrite_option
 def reenact(
@@ -122,6 +144,7 @@ def reenact(
     from napari_fet.dynamic import reenactment
     from napari_fet.io.video_export import check_video_output
     from napari_fet.landmarks.reading import read_face
+    from napari_fet.static.diagnostics import warn_of
 
     check_video_output(output, overwrite, [video, target, landmarks])
     face = read_face(target, target_face, **DetectionSettings.picked_from(flags).as_mapping())
@@ -131,6 +154,7 @@ def reenact(
         )
     with _progress("Writing") as progress:
         result.save(output, overwrite, progress)
+    warn_of(result.findings)
 
 
 @contextmanager

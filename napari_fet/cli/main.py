@@ -45,12 +45,22 @@ class _Notes(logging.Handler):
             click.echo(note, err=True)
 
 
+def _show_version(context: click.Context, _flag: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        from napari_fet.release import NAME, release
+
+        click.echo(f"{NAME}, version {release()}")
+        context.exit()
+
+
 @click.group(
     cls=_Commands,
     homes={
         "demo": "demo:demo",
         "landmarks": "landmarks:landmarks",
         "transfer": "transfer:transfer",
+        "extract": "transfer:extract",
+        "apply": "transfer:apply",
         "animate": "dynamic:animate",
         "reenact": "dynamic:reenact",
         "frontalize": "frontal:frontalize",
@@ -59,7 +69,14 @@ class _Notes(logging.Handler):
     },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="napari-fet")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 @click.pass_context
 def main(context: click.Context) -> None:
     """Give one person's facial expression to another person's photograph."""

@@ -1,6 +1,7 @@
 """Flags that several commands share, and flags made from a settings class."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,23 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an existing result.")
+source_face_option = click.option(
+    "--source-face",
+    type=click.IntRange(1),
+    default=1,
+    help="Which face of the source's neutral picture; 1 is the largest. That person is followed.",
+)
+target_face_option = click.option(
+    "--target-face",
+    type=click.IntRange(1),
+    default=1,
+    help="Which of the target's faces; 1 is the largest.",
+)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several arguments and flags as one decorator, in this order."""
+    return lambda command: reduce(lambda inner, outer: outer(inner), decorators[::-1], command)
 
 
 def output_option(help: str, required: bool = True) -> Decorator:

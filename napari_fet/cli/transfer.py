@@ -1,12 +1,20 @@
-"""`napari-fet transfer` and `napari-fet evaluate transfer`."""
+"""`napari-fet transfer`, its halves `extract` and `apply`, and `napari-fet evaluate transfer`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from napari_fet.cli.options import PATH, output_option, overwrite_option, settings_options
+from napari_fet.cli.options import (
+    PATH,
+    output_option,
+    overwrite_option,
+    settings_options,
+    source_face_option,
+    target_face_option,
+    together,
+)
 from napari_fet.evaluation.settings import ScoreSettings
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.static.settings import TransferSettings
@@ -15,45 +23,86 @@ if TYPE_CHECKING:
     from napari_fet.face import Face
     from napari_fet.static.expression import Expression
 
-_INPUTS = ("neutral", "expression", "target")
+_three_pictures = together(
+    *(click.argument(name, type=PATH) for name in ("neutral", "expression", "target")),
+    source_face_option,
+    target_face_option,
+)
+_result_options = together(
+    output_option("The picture to write."),
+    click.option("--stages", type=PATH, help="A folder for every stage, as pictures and numbers."),
+    click.option("--figure", type=PATH, help="One labelled figure of the stages: PNG, PDF or SVG."),
+    click.option(
+        "--limit", type=PATH, help="A picture of the target's size, black where it must stay."
+    ),
+    settings_options(TransferSettings, DetectionSettings),
+    overwrite_option,
+)
 
 
-def _three_pictures(command: Callable[..., Any]) -> Callable[..., Any]:
-    for flag, whose in (
-        ("--target-face", "the target's picture"),
-        ("--source-face", "the source's pictures"),
-    ):
-        text = f"Which face of {whose} to use; 1 is the largest."
-        command = click.option(flag, type=click.IntRange(1), default=1, help=text)(command)
-    for name in reversed(_INPUTS):
-        command = click.argument(name, type=PATH)(command)
-    return command
-
-
-def _read_inputs(flags: dict[str, Any]) -> tuple["Expression", "Face"]:
-    from napari_fet.landmarks.reading import read_face
+def _extracted(pictures: Sequence[Path], flags: dict[str, Any]) -> "Expression":
+    from napari_fet.landmarks.source import read_source
     from napari_fet.static.expression import expression_between
 
     detection = DetectionSettings.picked_from(flags).as_mapping()
-    numbers = flags["source_face"], flags["source_face"], flags["target_face"]
-    neutral, expression, target = (
-        read_face(flags[name], number, **detection)
-        for name, number in zip(_INPUTS, numbers, strict=True)
-    )
-    return expression_between(neutral, expression), target
+    return expression_between(*read_source(pictures, flags["source_face"], **detection))
+
+
+def _target(flags: dict[str, Any]) -> "Face":
+    from napari_fet.landmarks.reading import read_face
+
+    detection = DetectionSettings.picked_from(flags).as_mapping()
+    return read_face(flags["target"], flags["target_face"], **detection)
 
 
 @click.command()
 @_three_pictures
-@output_option("The picture to write.")
-@click.option("--stages", type=PATH, help="A folder for every stage, as pictures and as numbers.")
-@click.option("--figure", type=PATH, help="One labelled figure of the stages: PNG, PDF or SVG.")
-@click.option(
-    "--limit", type=PATH, help="A picture of the target's size, black where it must stay."
-)
-@settings_options(TransferSettings, DetectionSettings)
+@_result_options
+def transfer(neutral: Path, expression: Path, **flags: Any) -> None:
+    """Give TARGET the expression that changes NEUTRAL into EXPRESSION."""
+    pictures = [neutral, expression]
+    _write_result(lambda: _extracted(pictures, flags), pictures, **flags)
+
+
+@click.command()
+@click.argument("pictures", nargs=-1, type=PATH, metavar="NEUTRAL EXPRESSIVE")
+@source_face_option
+@output_option("The .expression file to write.")
+@settings_options(DetectionSettings)
 @overwrite_option
-def transfer(
+def extract(pictures: tuple[Path, ...], output: Path, overwrite: bool, **flags: Any) -> None:
+    """Store the expression that changes NEUTRAL into EXPRESSIVE.
+
+    The file holds the source's motion, creases, lips and teeth, and no photograph.
+    """
+    if len(pictures) != 2:
+        raise click.UsageError("Give two pictures of one person: NEUTRAL and EXPRESSIVE.")
+    from napari_fet.io.files import check_output
+    from napari_fet.static.expression_file import FORMAT
+
+    FORMAT.check_name(check_output(output, overwrite, pictures))
+    _extracted(pictures, flags).save(output, overwrite)
+
+
+@click.command()
+@click.argument("expression")
+@click.argument("target", type=PATH)
+@target_face_option
+@_result_options
+def apply(expression: str, **flags: Any) -> None:
+    """Give TARGET a stored EXPRESSION.
+
+    That is a file, or a mix such as "0.7*smile.expression + 0.3*frown.expression".
+    """
+    from napari_fet.static.mixing import files_of, mixed, terms_of
+
+    terms = terms_of(expression)
+    _write_result(lambda: mixed(terms), files_of(terms), **flags)
+
+
+def _write_result(
+    read: Callable[[], "Expression"],
+    sources: Sequence[Path],
     output: Path,
     stages: Path | None,
     figure: Path | None,
@@ -61,15 +110,15 @@ def transfer(
     overwrite: bool,
     **flags: Any,
 ) -> None:
-    """Give TARGET the expression that changes NEUTRAL into EXPRESSION."""
+    """The outputs are checked before the expression is read."""
     from napari_fet.io.figures import check_figure_name, write_figure
     from napari_fet.io.files import check_output
     from napari_fet.io.pictures import check_picture_name, read_picture
-    from napari_fet.static.diagnostics import diagnose
+    from napari_fet.static.diagnostics import warn_of
     from napari_fet.static.regions import painted_in
     from napari_fet.views import export
 
-    settings, inputs = TransferSettings.picked_from(flags), [*map(flags.get, _INPUTS), limit]
+    settings, inputs = TransferSettings.picked_from(flags), [*sources, flags["target"], limit]
     check_picture_name(check_output(output, overwrite, inputs))
     if figure:
         check_figure_name(check_output(figure, overwrite, inputs))
@@ -78,11 +127,9 @@ def transfer(
     if stages:
         export.check_stages_folder(stages, overwrite)
     painted = painted_in(read_picture(limit).image) if limit else None
-    expression, target = _read_inputs(flags)
-    result = expression.apply_with(target, settings, painted)
+    result = read().apply_with(_target(flags), settings, painted)
     result.save(output, overwrite)
-    for finding in diagnose(result):
-        click.echo(finding.sentence, err=True)
+    warn_of(result.findings)
     if stages:
         export.write_stages(result, stages, overwrite)
     if figure:
@@ -94,17 +141,22 @@ def transfer(
 @output_option("A figure of the five results: PNG, PDF or SVG.", required=False)
 @settings_options(ScoreSettings, TransferSettings, DetectionSettings, leave_out=("method",))
 @overwrite_option
-def evaluate_transfer(output: Path | None, recognizer: str, overwrite: bool, **flags: Any) -> None:
+def evaluate_transfer(
+    neutral: Path, expression: Path, output: Path | None, overwrite: bool, **flags: Any
+) -> None:
     """Score all five methods on three pictures."""
     from napari_fet.io.figures import check_figure_name, write_figure
     from napari_fet.io.files import check_output
+    from napari_fet.static.diagnostics import diagnose_inputs, sources_of, warn_of
     from napari_fet.views.comparison import compare_methods, score_table
     from napari_fet.views.rendering import draw_rows
 
     if output:
-        check_figure_name(check_output(output, overwrite, map(flags.get, _INPUTS)))
+        check_figure_name(check_output(output, overwrite, [neutral, expression, flags["target"]]))
     settings = TransferSettings.picked_from(flags)
-    compared = compare_methods(*_read_inputs(flags), settings, recognizer=recognizer)
+    source, target = _extracted([neutral, expression], flags), _target(flags)
+    compared = compare_methods(source, target, settings, recognizer=flags["recognizer"])
+    warn_of(diagnose_inputs(sources_of(source.parts), target))
     click.echo(score_table(compared))
     if output:
         rows = [("", [each.panel for each in compared])]

@@ -18,6 +18,7 @@ from napari_fet.geometry.alignment import face_width
 from napari_fet.settings import refuse_unknown
 from napari_fet.static.applying import check_face
 from napari_fet.static.detail.grid import working_width
+from napari_fet.static.diagnostics import Sources
 from napari_fet.static.expression import Expression
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
 from napari_fet.static.motion import Motion
@@ -65,6 +66,9 @@ class Animation(Frames):
 
     def motions(self, index: int) -> list[tuple[float, Motion]]:
         return [(1, Motion.between(self._resting_shape, self.model.features(self.moments[index])))]
+
+    def sources(self) -> Sources:
+        return self.model.keyframes.faces
 
     def source(self, index: int) -> Face:
         """The source as it looks in a frame."""

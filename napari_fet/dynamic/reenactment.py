@@ -29,6 +29,7 @@ from napari_fet.scheme import Points
 from napari_fet.settings import Settings, refuse_unknown
 from napari_fet.static.applying import check_face
 from napari_fet.static.detail.grid import working_width
+from napari_fet.static.diagnostics import Sources
 from napari_fet.static.expression import Expression
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
 from napari_fet.static.motion import Motion, eyes
@@ -114,6 +115,9 @@ class Reenactment(Frames):
     def _shape(self, index: int) -> Shape:
         landmarks = self._track.landmarks[index].astype(np.float64)
         return Shape(landmarks, eyes.middles(landmarks))
+
+    def sources(self) -> Sources:
+        return [[self.performance.face(self.neutral)]]  # the tracker has kept to one person
 
     def source(self, index: int) -> Face:
         return self.animation.source(index) if self.animation else self.performance.face(index)

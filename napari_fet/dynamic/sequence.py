@@ -20,6 +20,7 @@ from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import align
 from napari_fet.static.applying import Transfer
+from napari_fet.static.diagnostics import Finding, Sources, diagnose, diagnose_inputs, warn_of
 from napari_fet.static.expression import Expression
 from napari_fet.static.gesture import Gesture
 from napari_fet.static.motion import Motion
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from napari_fet.io.video import Progress
 
 _THREADS_FROM = 150
+_CHECKED_FRAMES = 24
 _AHEAD_BYTES = 64 * 2**20
 
 
@@ -71,6 +73,20 @@ class Frames(LazyStack, ABC):
     @abstractmethod
     def motions(self, index: int) -> list[tuple[float, Motion]]:
         """The weighted motions of that expression, without making a picture."""
+
+    @abstractmethod
+    def sources(self) -> Sources:
+        """The photographs to check: for each person, the neutral one first."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Reasons to doubt the inputs, which `save` logs, or the frame that has moved most."""
+
+        def moved(index: int) -> float:
+            return np.square(sum(w * (m.moved - m.rest) for w, m in self.motions(index))).sum()
+
+        some = np.unique(np.linspace(0, len(self) - 1, _CHECKED_FRAMES).astype(int)).tolist()
+        return diagnose(self.transfer(max(some, key=moved)), self.sources())
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -134,3 +150,4 @@ class Frames(LazyStack, ABC):
             inputs=(*self.playback.inputs, self.target.path),
             progress=progress,
         )
+        warn_of(diagnose_inputs(self.sources(), self.target))

@@ -13,6 +13,7 @@ from napari_fet.dynamic.timing import schedule
 from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.static.applying import check_photographs
+from napari_fet.static.diagnostics import Sources, sources_of
 from napari_fet.static.expression import Expression, expression_between
 from napari_fet.static.motion import Motion
 from napari_fet.static.settings import TransferSettings
@@ -51,6 +52,9 @@ class ExpressionSeries(Frames):
         before = min(int(place), len(self.keyframes) - 2)
         share = float(place - before)
         return (1 - share) * self.keyframes[before] + share * self.keyframes[before + 1]
+
+    def sources(self) -> Sources:
+        return sources_of([part for each in self.keyframes for part in each.parts])
 
     def motions(self, index: int) -> list[tuple[float, Motion]]:
         return [(weight, gesture.motion) for weight, gesture in self.expression(index).parts]

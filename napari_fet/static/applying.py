@@ -16,6 +16,7 @@ from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned, Weighted, align
 from napari_fet.static.blend import Blend
 from napari_fet.static.detail.blend import detail_blend
+from napari_fet.static.diagnostics import Finding, diagnose, diagnose_inputs, sources_of, warn_of
 from napari_fet.static.gesture import Gesture
 from napari_fet.static.mouth import Mouth, lips_without_seam, opened_mouth, teeth_to_show
 from napari_fet.static.paper import paper_blend, pixel_blend
@@ -73,12 +74,18 @@ class Transfer:
         sources = (path for _, gesture in self.aligned.gestures for path in gesture.files)
         return [*sources, self.aligned.target.path]
 
+    @property
+    def findings(self) -> list[Finding]:
+        """Reasons to doubt the result, worst first. `save` logs those about the inputs."""
+        return diagnose(self)
+
     def save(self, path: StrPath, overwrite: bool = False) -> None:
         """Write the result with the target's colour profile. An input is never replaced."""
         from napari_fet.io.pictures import write_picture
 
         profile = self.aligned.target.profile
         write_picture(path, self.image, profile, overwrite=overwrite, inputs=self.inputs)
+        warn_of(diagnose_inputs(sources_of(self.aligned.gestures), self.aligned.target))
 
 
 def apply_gestures(

@@ -1,24 +1,38 @@
-"""Reasons to doubt a transfer, each with a sentence and something to look at."""
+"""Reasons to doubt a transfer or its inputs, each with a sentence and something to look at."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
 from napari_fet import pixels, scheme
+from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
 from napari_fet.geometry.panels import View, mesh_lines, outline_lines
-from napari_fet.static.aligned import TITLES
-from napari_fet.static.applying import Transfer
+from napari_fet.landmarks.person import are_two_people
+from napari_fet.static.aligned import TITLES, Weighted
 from napari_fet.static.motion.lips import opening
 from napari_fet.static.motion.pose import facing
 from napari_fet.static.paper import Mix
+
+if TYPE_CHECKING:
+    from napari_fet.static.applying import Transfer
 
 _MOST_STRETCH = 3.0
 _VISIBLE_AREA = 4e-4  # of the face's width squared; a smaller triangle's faults do not show
 _MOST_TURN, _MOST_NOD = 45, 30  # degrees
 _WIDEST_NEUTRAL = 0.66  # the mouth's width, as a share of that between the eyes' outer corners
+
+Sources = Sequence[Sequence[Face]]
+"""For each person, the neutral face and then the others."""
+
+logger = logging.getLogger(__name__)
+# A batch or a slider checks one pair many times.
+_are_two: WeakKeyDictionary[Face, WeakKeyDictionary[Face, bool]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +46,51 @@ class Finding:
     role: str = "result"
 
 
-def diagnose(transfer: Transfer) -> list[Finding]:
-    """What is wrong with a transfer, worst first. A sound one has no findings."""
-    checks = (_turned_over, _stretched, _wild_weights, _clipped, _turned_heads, _not_neutral)
-    return sorted((each for check in checks for each in check(transfer)), key=lambda f: -f.severity)
+def diagnose(transfer: "Transfer", sources: Sources | None = None) -> list[Finding]:
+    """What is wrong with a transfer, worst first. A sound one has no findings.
+
+    An animation's frame is given the `sources` that its own pictures were made from.
+    """
+    aligned = transfer.aligned
+    sources = sources_of(aligned.gestures) if sources is None else sources
+    checks = (_turned_over, _stretched, _wild_weights, _clipped)
+    of_result = (each for check in checks for each in check(transfer))
+    return _worst_first([*of_result, *diagnose_inputs(sources, aligned.target)])
 
 
-def _skin_triangles(transfer: Transfer) -> np.ndarray:
+def diagnose_inputs(sources: Sources, target: Face | None = None) -> list[Finding]:
+    """Those of the findings that need no result."""
+    findings = list[Finding]()
+    shown = [(TITLES["target"], "target", target)] if target else []
+    for number, (neutral, *others) in enumerate(sources, 1):
+        whose = f"Source {number}" if len(sources) > 1 else "Source"
+        shown.append((f"{whose} neutral", "neutral", neutral))
+        for place, face in enumerate(others, 2):
+            title = f"{whose} keyframe {place}" if len(others) > 1 else f"{whose} expression"
+            shown.append((title, "expression", face))
+            findings += _somebody_else(title, face, neutral)
+    findings += (f for each in shown for check in (_turned, _not_neutral) for f in check(*each))
+    return _worst_first(findings)
+
+
+def sources_of(gestures: Weighted) -> Sources:
+    """The photographs behind an expression. A stored one was checked when it was extracted."""
+    people: dict[Face, dict[Face, None]] = {}
+    for source in filter(None, (gesture.photographs for _, gesture in gestures)):
+        people.setdefault(source.neutral, {})[source.expressive] = None
+    return [[neutral, *others] for neutral, others in people.items()]
+
+
+def warn_of(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        logger.warning("%s", finding.sentence)
+
+
+def _worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -finding.severity)
+
+
+def _skin_triangles(transfer: "Transfer") -> np.ndarray:
     """Triangles of the face that are large enough to see, less those that open and shut."""
     aligned = transfer.aligned
     triangles = aligned.triangles
@@ -54,7 +106,7 @@ def _skin_triangles(transfer: Transfer) -> np.ndarray:
     return triangles[chosen]
 
 
-def _turned_over(transfer: Transfer) -> Iterator[Finding]:
+def _turned_over(transfer: "Transfer") -> Iterator[Finding]:
     triangles = _skin_triangles(transfer)
     for role, points in transfer.aligned.vertices.items():
         if points is None:
@@ -70,7 +122,7 @@ def _turned_over(transfer: Transfer) -> Iterator[Finding]:
             yield Finding(name, sentence, min(0.4 + 0.1 * len(over), 1), view, role)
 
 
-def _stretched(transfer: Transfer) -> Iterator[Finding]:
+def _stretched(transfer: "Transfer") -> Iterator[Finding]:
     aligned, triangles = transfer.aligned, _skin_triangles(transfer)
     before, after = (
         p[triangles[:, 1:]] - p[triangles[:, :1]] for p in (aligned.start, aligned.points)
@@ -91,7 +143,7 @@ def _stretched(transfer: Transfer) -> Iterator[Finding]:
         yield Finding(view.name, sentence, min(0.2 + 0.1 * bad.sum(), 0.9), view)
 
 
-def _wild_weights(transfer: Transfer) -> Iterator[Finding]:
+def _wild_weights(transfer: "Transfer") -> Iterator[Finding]:
     blend = transfer.blend
     if not isinstance(blend, Mix):
         return  # a factor on a difference may pass 1, but a share of a mixture may not
@@ -112,7 +164,7 @@ def _wild_weights(transfer: Transfer) -> Iterator[Finding]:
         yield Finding(view.name, sentence, min(0.1 + 2 * share, 0.8), view)
 
 
-def _clipped(transfer: Transfer) -> Iterator[Finding]:
+def _clipped(transfer: "Transfer") -> Iterator[Finding]:
     aligned = transfer.aligned
     window = aligned.face_window
     result = pixels.for_opencv(pixels.colour_channels(transfer.image)[window.slices])
@@ -120,6 +172,9 @@ def _clipped(transfer: Transfer) -> Iterator[Finding]:
     channels = 3 if warped.ndim == 3 else 1
     low, high = ((share * aligned.white,) * channels for share in (0.002, 0.998))
     flags = cv2.inRange(warped, low, high) > cv2.inRange(result, low, high)
+    lips = window.local(transfer.landmarks[scheme.INNER_LIPS])
+    # The inside of a mouth may well be black, and its teeth white.
+    flags &= masks.draw(window.shape, [lips], 0.02 * aligned.width) == 0
     if (share := np.count_nonzero(flags) / flags.size) > 0.003:
         sentence = (
             f"{share:.1%} of the face was pushed to pure black or white, and lost its texture. "
@@ -129,39 +184,47 @@ def _clipped(transfer: Transfer) -> Iterator[Finding]:
         yield Finding(view.name, sentence, min(0.1 + 10 * share, 0.8), view)
 
 
-def _turned_heads(transfer: Transfer) -> Iterator[Finding]:
-    for role, face in transfer.aligned.faces.items():
-        if face is None:
-            continue
-        landmarks = face.landmarks
-        nod, turn = np.abs(np.degrees(np.arcsin(facing(landmarks))))
-        if (excess := max(turn / _MOST_TURN, nod / _MOST_NOD)) > 1:
-            name = f"{TITLES[role]} turned too far"
-            sentence = (
-                f"{TITLES[role]}: the head is turned about {turn:.0f}° and tipped {nod:.0f}°, "
-                "so part of the face is hidden. Use a more frontal picture, or the source's shape."
-            )
-            view = View(name, outline_lines(landmarks), "lines", colour="magenta")
-            yield Finding(name, sentence, min(0.4 * excess, 0.9), view, role)
+def _somebody_else(title: str, face: Face, neutral: Face) -> Iterator[Finding]:
+    known = _are_two.setdefault(face, WeakKeyDictionary())
+    if neutral not in known:
+        known[neutral] = are_two_people(neutral, face)
+    if known[neutral]:
+        name = f"{title} is somebody else"
+        sentence = (
+            f"{title} seems to show a different person from the neutral picture, so what differs "
+            "between their faces is taken for an expression. Use pictures of one person."
+        )
+        view = View(name, outline_lines(face.landmarks), "lines", colour="red")
+        yield Finding(name, sentence, 0.95, view, "expression")
 
 
-def _not_neutral(transfer: Transfer) -> Iterator[Finding]:
-    for role in ("neutral", "target"):
-        if (face := transfer.aligned.faces[role]) is None:
-            continue
-        landmarks = face.landmarks
-        mouth, eyes = np.linalg.norm(landmarks[[54, 45]] - landmarks[[48, 36]], axis=1)
-        lids = np.linalg.norm(landmarks[scheme.UPPER_LIDS] - landmarks[scheme.LOWER_LIDS], axis=1)
-        signs = {
-            "the mouth is open": opening(landmarks) > 0.08,
-            "the mouth is as wide as a smile": mouth > _WIDEST_NEUTRAL * eyes,
-            "the eyes are shut": lids.mean() < 0.035 * eyes,
-        }
-        if seen := [sign for sign, shown in signs.items() if shown]:
-            name = f"{TITLES[role]} is not neutral"
-            effect = (
-                "Too little motion is measured" if role == "neutral" else "The motion adds to it"
-            )
-            sentence = f"{TITLES[role]} does not look neutral: {' and '.join(seen)}. {effect}."
-            view = View(name, outline_lines(landmarks), "lines", colour="yellow")
-            yield Finding(name, sentence, 0.3 + 0.2 * len(seen), view, role)
+def _turned(title: str, role: str, face: Face) -> Iterator[Finding]:
+    nod, turn = np.abs(np.degrees(np.arcsin(facing(face.landmarks))))
+    if (excess := max(turn / _MOST_TURN, nod / _MOST_NOD)) > 1:
+        name = f"{title} turned too far"
+        sentence = (
+            f"{title}: the head is turned about {turn:.0f}° and tipped {nod:.0f}°, "
+            "so part of the face is hidden. Use a more frontal picture, or the source's shape."
+        )
+        view = View(name, outline_lines(face.landmarks), "lines", colour="magenta")
+        yield Finding(name, sentence, min(0.4 * excess, 0.9), view, role)
+
+
+def _not_neutral(title: str, role: str, face: Face) -> Iterator[Finding]:
+    if role == "expression":
+        return
+    points = face.landmarks
+    mouth = np.linalg.norm(points[scheme.RIGHT_MOUTH_CORNER] - points[scheme.LEFT_MOUTH_CORNER])
+    eyes = np.linalg.norm(points[scheme.RIGHT_EYE_OUTER] - points[scheme.LEFT_EYE_OUTER])
+    lids = np.linalg.norm(points[scheme.UPPER_LIDS] - points[scheme.LOWER_LIDS], axis=1)
+    signs = {
+        "the mouth is open": opening(points) > 0.08,
+        "the mouth is as wide as a smile": mouth > _WIDEST_NEUTRAL * eyes,
+        "the eyes are shut": lids.mean() < 0.035 * eyes,
+    }
+    if seen := [sign for sign, shown in signs.items() if shown]:
+        name = f"{title} is not neutral"
+        effect = "Too little motion is measured" if role == "neutral" else "The motion adds to it"
+        sentence = f"{title} does not look neutral: {' and '.join(seen)}. {effect}."
+        view = View(name, outline_lines(points), "lines", colour="yellow")
+        yield Finding(name, sentence, 0.3 + 0.2 * len(seen), view, role)

@@ -13,6 +13,7 @@ from napari_fet.geometry.alignment import face_width
 from napari_fet.io.files import StrPath
 from napari_fet.static.applying import Transfer, apply_gestures, check_face
 from napari_fet.static.detail.grid import working_width
+from napari_fet.static.diagnostics import Finding, diagnose_inputs, sources_of, warn_of
 from napari_fet.static.expression_file import MAX_WEIGHT, read_gestures, write_gestures
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
 from napari_fet.static.irises import shape_of
@@ -140,6 +141,11 @@ class Expression:
         """`apply` with ready settings."""
         return apply_gestures(self.parts, target, settings, limit)
 
+    @property
+    def findings(self) -> list[Finding]:
+        """Reasons to doubt the source's photographs, worst first. `save` logs them."""
+        return diagnose_inputs(sources_of(self.parts))
+
     def save(self, path: StrPath, overwrite: bool = False) -> None:
         """Write an `.expression` file, which holds the source's teeth and creases.
 
@@ -151,6 +157,7 @@ class Expression:
             Replace an existing file, unless the expression was read from it.
         """
         write_gestures(path, self.parts, overwrite)
+        warn_of(self.findings)
 
 
 def extract_expression(neutral: Face, expressive: Face) -> Expression:

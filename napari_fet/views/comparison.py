@@ -31,9 +31,11 @@ def compare_methods(
     recognizer: str = "",
     frame: Window | None = None,
 ) -> list[Compared]:
-    """Run and score all five methods on an expression that has its photographs."""
-    compared = []
+    """Run and score all five methods, or without photographs those that need none."""
+    compared, (first, *others) = [], (gesture for _, gesture in expression.parts)
     for method in METHODS:
+        if TransferSettings(method).needs_photographs and (others or not first.photographs):
+            continue
         result = expression.apply_with(target, replace(settings, method=method), limit)
         scores = score_transfer(result, recognizer)
         caption = "\n".join([method, *(f"{name} {score:.2f}" for name, score in scores.items())])

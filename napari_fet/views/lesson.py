@@ -9,7 +9,6 @@ from napari_fet.face import Face
 from napari_fet.geometry.panels import Panel
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.applying import Transfer
-from napari_fet.static.diagnostics import diagnose
 from napari_fet.static.expression import Expression
 from napari_fet.static.settings import TransferSettings
 from napari_fet.views import stages, steps
@@ -69,8 +68,8 @@ def show(request: Request) -> Shown:
         panels, roles, columns = [*panels, *shown], roles[:4], 4
         sentence = sentence if shown else "Only the detail method has these steps."
     elif view == "checks":
-        findings = diagnose(transfer)
-        for finding in findings:
+        findings = transfer.findings
+        for finding in (each for each in findings if each.role in roles):
             index = roles.index(finding.role)
             panels[index] = (panel := panels[index]) and panel.plus(finding.view)
         sentence = "\n\n".join(finding.sentence for finding in findings) or _ALL_WELL
@@ -84,7 +83,10 @@ def show(request: Request) -> Shown:
             frames["target"],
         )
         panels = [*panels[:3], None, None, *(each.panel for each in compared)]
-        roles, columns = list(ROLES), 5
+        roles, columns = roles[:3], 5
+        if len(compared) < 3:
+            panels, columns = [*panels[:3], *panels[5:]], 3
+            sentence += " The other methods need the source's photographs."
     elif view == "sources":
         above, below = compare_sources(
             request.sources, request.target, request.settings, request.limit
@@ -96,5 +98,6 @@ def show(request: Request) -> Shown:
 
 _ALL_WELL = (
     "Nothing is wrong: no triangle is turned over or badly stretched, no weight or pixel is out "
-    "of range, no head is turned too far, and the neutral pictures look neutral."
+    "of range, no head is turned too far, the neutral pictures look neutral, and the source "
+    "looks like one person."
 )
