@@ -8,8 +8,10 @@ import numpy as np
 
 import napari_fet as fet
 from napari_fet import scheme
+from napari_fet.geometry import mesh
 from napari_fet.geometry.alignment import Similarity
-from napari_fet.geometry.warp import resample
+from napari_fet.geometry.warp import resample, warp
+from napari_fet.geometry.window import Window
 from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks import editing, samples
 from napari_fet.landmarks.reading import read_faces
@@ -56,6 +58,31 @@ def sample(name, width=640):
 
 def three(width=640):
     return [sample(name, width) for name in ("neutral", "smiling", "target_1")]
+
+
+def acting(face, act):
+    """The face warped to the landmarks that `act` makes of its own, in place."""
+    points = face.landmarks.copy()
+    act(points)
+    start = mesh.vertices(face.landmarks)
+    end = start.copy()
+    end[:68] = points
+    end[mesh.UNDER_BROWS] += (points - face.landmarks)[mesh.THICK_BROWS]
+    whole = Window(0, 0, *face.image.shape[:2])
+    image = warp(face.image, start, end, mesh.triangulate(start), whole, outside=Similarity())
+    return fet.Face(image, points)
+
+
+def raise_brows(points):
+    points[scheme.GROUPS["brow"], 0] -= 12
+
+
+def knit_brows(points):
+    points[[20, 21, 22, 23]] += [[2, 3], [4, 6], [4, -6], [2, -3]]
+
+
+def shut_eyes(points):
+    points[scheme.UPPER_LIDS] = points[scheme.LOWER_LIDS]
 
 
 def retarget(neutral, expression, target, depths=(None, None, None)):

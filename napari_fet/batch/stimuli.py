@@ -10,7 +10,7 @@ from napari_fet import colour, pixels
 from napari_fet.batch.settings import StimulusSettings
 from napari_fet.errors import InputError, SettingError
 from napari_fet.face import Face
-from napari_fet.geometry import masks, mesh
+from napari_fet.geometry import curves, masks, mesh
 from napari_fet.geometry.alignment import Similarity, fit_similarity
 from napari_fet.geometry.warp import resample
 from napari_fet.pixels import Image, Plane
@@ -126,7 +126,7 @@ def _outline_mask(
         outline, inset = head(oval + np.array([_OVAL_DROP, 0])), 0.0
     else:
         corners = mesh.vertices(landmarks)[mesh.OUTLINE]
-        outline, inset = masks.curve(np.r_[corners, corners[:1]]), _INSET * head.scale
+        outline, inset = curves.curve(np.r_[corners, corners[:1]]), _INSET * head.scale
     return masks.draw(shape, [outline], -inset, _FEATHER * head.scale).clip(0, 1)
 
 

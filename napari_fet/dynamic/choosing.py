@@ -4,54 +4,99 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from napari_fet import scheme
 from napari_fet.geometry.alignment import fit_similarity, head_frame
 from napari_fet.landmarks.tracking import Track
 from napari_fet.scheme import Points
+from napari_fet.static.motion import eyes, pose
+from napari_fet.static.motion.lips import mouth_width
+from napari_fet.static.motion.pose import Shape
 
 Vector = NDArray[np.float64]
 
 _MOST_CANDIDATES = 2000
 _BLINK = 0.65  # of the usual height of the eyes
 _STILL = 0.06  # a slight change of shape, in face widths over all the points
-_EXPRESSIVE = np.r_[6:11, 17:27, 31:36, 48:68]  # without lids: a blink is no keyframe
+# Without lids: a blink is no keyframe.
+_EXPRESSIVE = np.r_[
+    scheme.JAW[6:-6], scheme.GROUPS["brow"], scheme.NOSE_BASE, scheme.GROUPS["lips"]
+]
+_BROWS = [
+    scheme.LEFT_BROW_MIDDLE,
+    scheme.LEFT_BROW_INNER,
+    scheme.RIGHT_BROW_INNER,
+    scheme.RIGHT_BROW_MIDDLE,
+]
+_OWN_GAPS = (
+    (scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP),
+    ([scheme.UNDER_NOSE], [scheme.UPPER_LIP_TOP]),
+    (_BROWS, scheme.EYE_CORNERS),
+    (scheme.UPPER_LIDS, scheme.LOWER_LIDS),
+)
+# How much each measure may differ in a face at rest: in face widths, a sine, and eye widths.
+_MOUTH_SPREADS, _OWN_SPREADS = np.array([0.005, 0.02, 0.01]), np.array([0.01, 0.01, 0.008, 0.004])
+_TURN_SPREAD, _GAZE_SPREAD = 0.1, 0.04
+
+
+def shape_in(track: Track, index: int) -> Shape:
+    """Without tracked irises the gaze stays still, as a guess from each frame would jitter."""
+    landmarks = track.landmarks[index].astype(np.float64)
+    irises = eyes.middles(landmarks) if track.irises is None else track.irises[index]
+    depth = None if track.depth is None else track.depth[index].astype(np.float64)
+    return Shape(landmarks, irises.astype(np.float64), depth)
+
+
+def in_plain_view(track: Track) -> NDArray[np.bool_]:
+    """The frames in which nothing covers the face, or else all that show it."""
+    plain = track.found & ~track.covered
+    return plain if plain.any() else track.found
 
 
 def _candidates(track: Track) -> tuple[NDArray[np.intp], Points]:
-    """Frames spread over the clip in which the face is seen, and their upright shapes."""
-    seen = np.flatnonzero(track.found)
+    """Frames spread over the clip in which the face is in plain view, and their upright shapes."""
+    seen = np.flatnonzero(in_plain_view(track))
     frames = seen[np.linspace(0, len(seen) - 1, min(len(seen), _MOST_CANDIDATES)).astype(int)]
     return frames, np.array([head_frame(each).inverse(each) for each in track.landmarks[frames]])
 
 
-def _gap(shapes: Points, upper: NDArray[np.intp], lower: NDArray[np.intp]) -> Vector:
-    return (shapes[..., lower, 0] - shapes[..., upper, 0]).mean(axis=-1)
+def _gap(shapes: Points, upper: ArrayLike, lower: ArrayLike) -> Vector:
+    return (shapes[..., np.array(lower), 0] - shapes[..., np.array(upper), 0]).mean(axis=-1)
 
 
 def _blinking(shapes: Points) -> NDArray[np.bool_]:
-    eyes = _gap(shapes, scheme.UPPER_LIDS, scheme.LOWER_LIDS)
-    return eyes < _BLINK * np.percentile(eyes, 75)
+    heights = _gap(shapes, scheme.UPPER_LIDS, scheme.LOWER_LIDS)
+    return heights < _BLINK * np.percentile(heights, 75)
 
 
 def neutral_frame(track: Track) -> int:
-    """The most frontal frame with open eyes, shut and level lips, and resting brows."""
-    frames, shapes = _candidates(track)
-    template = scheme.template()
-    parted = np.abs(_gap(shapes, scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP))
-    width = (shapes[:, 54, 1] - shapes[:, 48, 1]) / (template[54, 1] - template[48, 1])
-    lift = _gap(shapes, np.array([48, 54]), np.array([62, 66]))
-    brows = _gap(shapes, np.array([19, 21, 22, 24]), np.array([36, 39, 42, 45]))
-    score = (
-        3 * parted
-        + 0.3 * np.abs(width - 0.85)  # narrower than that is a pout
-        + np.abs(lift)
-        + np.abs(brows - np.median(brows))
-        + 2 * np.linalg.norm(shapes - template, axis=2).mean(axis=1)
-        + _blinking(shapes)
+    """The frame that is most at rest, and faces the camera.
+
+    A resting mouth is much the same on anyone. Lips, brows and lids differ, so they are held
+    against what this person's mostly are while the mouth rests.
+    """
+    frames, _ = _candidates(track)
+    seen = [shape_in(track, frame) for frame in frames]
+    shapes = np.array([pose.frontal_view(each.landmarks, each.depth) for each in seen])
+    anyone = (np.abs(_mouths(shapes) - _mouths(scheme.template()[None])) / _MOUTH_SPREADS).sum(
+        axis=1
     )
-    return int(frames[score.argmin()])
+    own = np.array([_gap(shapes, upper, lower) for upper, lower in _OWN_GAPS]).T
+    open_eyed = ~_blinking(shapes) | _blinking(shapes).all()
+    resting = open_eyed & (anyone <= np.median(anyone[open_eyed]))
+    unusual = (np.abs(own - np.median(own[resting], axis=0)) / _OWN_SPREADS).sum(axis=1)
+    turned = np.array([pose.apart(each.landmarks, scheme.template()) for each in seen])
+    aside = [(s.irises - eyes.middles(s.landmarks))[:, 1] / eyes.widths(s.landmarks) for s in seen]
+    away = turned / _TURN_SPREAD + np.abs(np.mean(aside, axis=1)) / _GAZE_SPREAD
+    return int(frames[(anyone + unusual + away).argmin()])
+
+
+def _mouths(shapes: Points) -> Vector:
+    """Each mouth's opening, its width, and the lift of its corners."""
+    parted = _gap(shapes, scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP)
+    lift = _gap(shapes, scheme.MOUTH_CORNERS, [scheme.UPPER_LIP_INSIDE, scheme.LOWER_LIP_INSIDE])
+    return np.c_[parted, [mouth_width(shape) for shape in shapes], lift]
 
 
 def pick_keyframes(track: Track, times: Vector, count: int, neutral: int) -> list[int]:

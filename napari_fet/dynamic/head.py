@@ -1,5 +1,6 @@
 """Repeat the source's head movement, for those who ask to keep it."""
 
+import cv2
 import numpy as np
 
 from napari_fet import pixels
@@ -46,6 +47,8 @@ def with_head_moved(image: Image, landmarks: Points, motion: Similarity) -> Imag
     near, far = head(_NEAR), head(_FAR)
     window, moved = Window.around(far, within=image.shape), image.copy()
     points, to_points = np.r_[near, far], np.r_[motion(near), far]
-    patch = warp(image, points, to_points, _TRIANGLES, window, outside=Similarity())
+    # Hair at the picture's edge goes on as its mirror image, where its last pixel would streak.
+    stays, mirror = Similarity(), cv2.BORDER_REFLECT
+    patch = warp(image, points, to_points, _TRIANGLES, window, outside=stays, border=mirror)
     moved[window.slices] = pixels.to_depth(patch, image.dtype)
     return moved

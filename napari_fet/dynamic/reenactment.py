@@ -1,6 +1,7 @@
 """Drive a target with a clip: frame by frame, or through a few keyframes and K-TensorFace."""
 
 import logging
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -12,7 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_fet.dynamic.animation import Animation, aligned_for
-from napari_fet.dynamic.choosing import neutral_frame, paced, pick_keyframes
+from napari_fet.dynamic.choosing import (
+    in_plain_view,
+    neutral_frame,
+    paced,
+    pick_keyframes,
+    shape_in,
+)
 from napari_fet.dynamic.head import head_motion, with_head_moved
 from napari_fet.dynamic.model import fit_model
 from napari_fet.dynamic.performance import Performance, read_performance
@@ -32,8 +39,7 @@ from napari_fet.static.detail.grid import working_width
 from napari_fet.static.diagnostics import Sources
 from napari_fet.static.expression import Expression
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
-from napari_fet.static.motion import Motion, eyes
-from napari_fet.static.motion.pose import Shape
+from napari_fet.static.motion import Motion
 from napari_fet.static.settings import TransferSettings
 
 SETTINGS: tuple[type[Settings], ...] = (
@@ -74,8 +80,12 @@ class Reenactment(Frames):
         self._track, resting = performance.track, performance.face(neutral)
         width = min(face_width(resting.landmarks), face_width(target.landmarks))
         self._rest = Neutral(resting, working_width(width))
+        # Whoever corrected a frame, or chose it, has seen that the face is there.
+        self._plain = np.union1d(
+            np.flatnonzero(in_plain_view(self._track)), [neutral, *performance.corrections]
+        )
         if self.keyframes:
-            faces = aligned_for(list(map(performance.face, keyframes)), target, settings)
+            faces = aligned_for(list(map(self._face, keyframes)), target, settings)
             fitted = fit_model(faces, model or ModelSettings())
             moments = fitted.moments_at(paced(performance.tracked, clip.times, self.keyframes))
             rest = self.keyframes.index(neutral)
@@ -103,18 +113,30 @@ class Reenactment(Frames):
     def expression(self, index: int) -> Expression:
         if self.animation:
             return self.animation.expression(index)
-        # Across a gap the shape passes evenly, with the nearest seen frame's skin.
-        ((_, motion),), seen = self.motions(index), self._track.nearest_found(index)
-        return Expression.of(Gesture(motion, Photographs(self._rest, self.performance.face(seen))))
+        ((_, motion),), nearest = (
+            self.motions(index),
+            min(self._around(index), key=lambda n: abs(n - index)),
+        )
+        return Expression.of(Gesture(motion, Photographs(self._rest, self._face(nearest))))
 
     def motions(self, index: int) -> list[tuple[float, Motion]]:
         if self.animation:
             return self.animation.motions(index)
-        return [(1, Motion.between(self._shape(self.neutral), self._shape(index)))]
+        before, after = self._around(index)
+        shape = shape_in(self._track, before)
+        if after != before:
+            shape = shape.towards(shape_in(self._track, after), (index - before) / (after - before))
+        return [(1, Motion.between(shape_in(self._track, self.neutral), shape))]
 
-    def _shape(self, index: int) -> Shape:
-        landmarks = self._track.landmarks[index].astype(np.float64)
-        return Shape(landmarks, eyes.middles(landmarks))
+    def _around(self, index: int) -> tuple[int, int]:
+        """The frame twice, or where the face is gone or covered, those on either side of that."""
+        before = max(bisect_right(self._plain, index) - 1, 0)
+        after = min(bisect_left(self._plain, index), len(self._plain) - 1)
+        return int(self._plain[before]), int(self._plain[after])
+
+    def _face(self, index: int) -> Face:
+        shape = shape_in(self._track, index)
+        return replace(self.performance.face(index), irises=shape.irises, depth=shape.depth)
 
     def sources(self) -> Sources:
         return [[self.performance.face(self.neutral)]]  # the tracker has kept to one person

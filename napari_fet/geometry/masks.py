@@ -1,7 +1,6 @@
 """Soft masks drawn from outlines."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import Any
 
 import cv2
@@ -63,18 +62,3 @@ def regrid(plane: Plane, window: Window, onto: Window) -> Plane:
     matrix = np.array([[zoom, 0, column], [0, zoom, row]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(plane, matrix, onto.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
-
-
-def curve(corners: Points, pieces: int = 4) -> Points:
-    """A smooth open line through `corners` (Catmull-Rom), with `pieces` points a span."""
-    return _curve_weights(len(corners), pieces) @ corners
-
-
-@cache
-def _curve_weights(count: int, pieces: int) -> Points:
-    corners = np.eye(count)
-    slopes = np.gradient(corners, axis=0)
-    t = (np.arange(pieces) / pieces)[:, None, None]
-    spans = (1 - t) ** 2 * ((1 + 2 * t) * corners[:-1] + t * slopes[:-1])
-    spans += t**2 * ((3 - 2 * t) * corners[1:] + (t - 1) * slopes[1:])
-    return np.r_[spans.transpose(1, 0, 2).reshape(-1, count), corners[-1:]]

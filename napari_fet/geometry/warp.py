@@ -103,6 +103,7 @@ def warp(
     outside: Similarity | None = None,
     grey: bool = False,
     interpolation: int = cv2.INTER_CUBIC,
+    border: int = cv2.BORDER_REPLICATE,
 ) -> Image:
     """Move the vertices `points` of `image` to `to_points`, and return the cells of `window`.
 
@@ -115,6 +116,8 @@ def warp(
         fits the vertices best; `Similarity()` leaves the background where it is.
     grey
         Warp the luminance alone.
+    border
+        What OpenCV takes to lie beyond the picture's edge.
 
     Returns
     -------
@@ -137,7 +140,7 @@ def warp(
     where = coordinate_map(
         crop.local(points), cells, triangles, window.shape, from_cells.then(to_crop)
     )
-    warped = cv2.remap(pixels, where, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+    warped = cv2.remap(pixels, where, None, interpolation, borderMode=border)
     return warped.reshape(*window.shape, *pixels.shape[2:])
 
 

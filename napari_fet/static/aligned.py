@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from napari_fet import pixels, scheme
 from napari_fet.errors import SettingError
 from napari_fet.face import Face
-from napari_fet.geometry import masks, mesh
+from napari_fet.geometry import curves, masks, mesh
 from napari_fet.geometry.alignment import (
     Similarity,
     face_width,
@@ -27,7 +28,7 @@ from napari_fet.static import regions, turned
 from napari_fet.static.detail.grid import grid_of
 from napari_fet.static.detail.skin import skin_mask
 from napari_fet.static.gesture import Gesture, Photographs
-from napari_fet.static.motion import folds, pose, retarget
+from napari_fet.static.motion import eyes, folds, pose, retarget
 from napari_fet.static.settings import TransferSettings
 
 ROLES = ("neutral", "expression", "target")
@@ -55,6 +56,8 @@ class Aligned:
         The expression's parts, each with its share of `scale`, the largest of their weights.
     start, points
         The target's and the result's vertices, in the target's picture.
+    gaze
+        (2, 2) the step of each iris, down and across, in eye widths.
     window
         The pixels of the target that may change.
     limit
@@ -66,6 +69,7 @@ class Aligned:
     scale: float
     start: Points
     points: Points
+    gaze: Points
     triangles: Triangles
     window: Window
     limit: Plane | None
@@ -111,6 +115,11 @@ class Aligned:
     def shading_strength(self) -> float:
         return self.scale * self.settings.strength * self.settings.shading_strength
 
+    @property
+    def nose_strength(self) -> float:
+        taking_part = regions.landmark_shares(self.settings)[scheme.NOSE_BASE].mean()
+        return self.scale * self.settings.strength * self.settings.shape_strength * taking_part
+
     @cached_property
     def width(self) -> float:
         """The resting target's width in pixels, which sizes everything else."""
@@ -127,8 +136,11 @@ class Aligned:
 
     def warped_target(self, start: Points) -> Image:
         """The target over `window`, moved from the vertices `start`, without alpha."""
-        image, stays = self.target.image, Similarity()
-        moved = warp(image, start, self.points, self.triangles, self.window, outside=stays)
+        return self._moved(self.target.image, start, self.window, outside=Similarity())
+
+    def _moved(self, image: Image, start: Points, window: Window, **options: Any) -> Image:
+        start, end = map(curves.curved_vertices, (start, self.points))
+        moved = warp(image, start, end, curves.curved_triangles(self.triangles), window, **options)
         return pixels.colour_channels(moved)
 
     def warped(self, role: str, window: Window, grey: bool = False) -> Image:
@@ -151,8 +163,7 @@ class Aligned:
 
     def _warped(self, source: Face, window: Window, grey: bool) -> Image:
         def moved(start: Points) -> Image:
-            image = warp(source.image, start, self.points, self.triangles, window, grey=grey)
-            return pixels.colour_channels(image)
+            return self._moved(source.image, start, window, grey=grey)
 
         if self.settings.shape == "source":
             return moved(self.vertices_on(source))
@@ -198,14 +209,20 @@ def align(
     else:
         motions = [(strength * weight, gesture.motion) for weight, gesture in gestures]
         displacement = retarget(motions, rest, target.depth)
-    displacement *= regions.landmark_shares(settings)[:, None]
+    taking_part = regions.landmark_shares(settings)
+    displacement *= taking_part[:, None]
 
     room = _room(rest, rest + displacement, settings)
     start = _vertices(rest) if room is None else mesh.vertices(rest, room)
     window = Window.around(start, within=target.image.shape)
     soft = None if limit is None else regions.soft_limit(limit, target, window)
     if soft is not None:
-        displacement *= regions.painted_shares(soft, window, rest)[:, None]
+        painted = regions.painted_shares(soft, window, rest)
+        displacement, taking_part = displacement * painted[:, None], taking_part * painted
+    gaze = strength * np.sum([weight * each.motion.gaze for weight, each in gestures], axis=0)
+    gaze = (
+        gaze.clip(-eyes.FURTHEST_GAZE, eyes.FURTHEST_GAZE) * taking_part[eyes.EYES].mean(1)[:, None]
+    )
 
     points, triangles = start.copy(), _resting_triangles(rest)
     if settings.shape == "source":
@@ -217,7 +234,7 @@ def align(
         points[mesh.UNDER_BROWS] += displacement[mesh.THICK_BROWS]
         points = folds.unfolded(points, start, triangles)
     shares = [(weight / (scale or 1), gesture) for weight, gesture in gestures]
-    return Aligned(target, shares, scale, start, points, triangles, window, soft, settings)
+    return Aligned(target, shares, scale, start, points, gaze, triangles, window, soft, settings)
 
 
 def _posed(start: Points, displacement: Points) -> Points:

@@ -10,14 +10,17 @@ from numpy.typing import ArrayLike
 from napari_fet import pixels, scheme
 from napari_fet.errors import InputError, SettingError
 from napari_fet.face import Face
+from napari_fet.geometry.alignment import as_complex, as_points
 from napari_fet.io.files import StrPath
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned, Weighted, align
 from napari_fet.static.blend import Blend
-from napari_fet.static.detail.blend import detail_blend
+from napari_fet.static.detail.blend import detail_blend, with_nose_moved
 from napari_fet.static.diagnostics import Finding, diagnose, diagnose_inputs, sources_of, warn_of
+from napari_fet.static.eyeballs import Eye, drawn_eyes
 from napari_fet.static.gesture import Gesture
+from napari_fet.static.motion.eyes import CORNERS
 from napari_fet.static.mouth import Mouth, lips_without_seam, opened_mouth, teeth_to_show
 from napari_fet.static.paper import paper_blend, pixel_blend
 from napari_fet.static.settings import TransferSettings
@@ -47,6 +50,8 @@ class Transfer:
         Bands, differences, weights, details and mask. None for the `warp` method.
     mouth
         The source's mouth and its mask. None unless the `detail` method parts the lips.
+    eyes
+        The eyeballs and closing lids that the `detail` method drew, each with its mask.
     """
 
     image: Image = field(repr=False)
@@ -54,6 +59,7 @@ class Transfer:
     warped_target: Image = field(repr=False)
     blend: Blend | None = field(repr=False)
     mouth: Mouth | None = field(repr=False)
+    eyes: list[Eye] = field(repr=False)
 
     @property
     def landmarks(self) -> Points:
@@ -66,7 +72,16 @@ class Transfer:
 
     @property
     def face(self) -> Face:
-        return Face(self.image, self.landmarks, profile=self.aligned.target.profile)
+        """The result as a face, with its irises and depth if the target's are known."""
+        target, irises = self.aligned.target, self.aligned.target.irises
+        if irises is not None:
+            across = np.diff(as_complex(target.landmarks[CORNERS]))[:, 0]
+            irises = irises + as_points(as_complex(self.aligned.gaze) * across / 1j)
+        if self.settings.shape == "source":
+            return Face(self.image, self.landmarks, profile=target.profile)
+        return Face(
+            self.image, self.landmarks, None, target.profile, irises=irises, depth=target.depth
+        )
 
     @property
     def inputs(self) -> list[Path | None]:
@@ -96,6 +111,8 @@ def apply_gestures(
     aligned = align(gestures, target, settings, limit)
     window, (teeth, share) = aligned.window, teeth_to_show(aligned)
     warped = aligned.warped_target(lips_without_seam(aligned.start, share))
+    if settings.method == "detail":
+        warped = with_nose_moved(aligned, warped)
 
     patch, blend, mouth = warped.copy(), None, None
     if settings.method in _BLENDS:
@@ -104,11 +121,15 @@ def apply_gestures(
         blended = warped[face].copy()
         blend.apply(blended)
         patch[face] = blended
+    eyes = drawn_eyes(aligned)
+    for eye in eyes:
+        part = eye.window.inside(window).slices
+        patch[part] = eye.apply(patch[part])
     if teeth and share > 0:
         mouth = opened_mouth(aligned, teeth, share, warped)
         lips = mouth.window.inside(window).slices
         patch[lips] = mouth.apply(patch[lips], aligned.white)
-    return Transfer(_pasted(aligned, patch), aligned, warped, blend, mouth)
+    return Transfer(_pasted(aligned, patch), aligned, warped, blend, mouth, eyes)
 
 
 def check_photographs(gestures: Collection[Gesture], settings: TransferSettings) -> None:

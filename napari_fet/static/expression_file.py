@@ -13,6 +13,7 @@ from napari_fet.face import Face, as_landmarks
 from napari_fet.io.archives import ArchiveFormat
 from napari_fet.io.files import StrPath, check_output
 from napari_fet.pixels import Plane
+from napari_fet.static.detail import nose
 from napari_fet.static.detail.extraction import Creases
 from napari_fet.static.detail.grid import CELLS, COARSE_CELLS, grid_of
 from napari_fet.static.gesture import Gesture
@@ -44,8 +45,9 @@ def _described(weight: float, gesture: Gesture) -> dict[str, Any]:
             "change": change,
             "roughness": roughness,
             "relief": relief,
+            "nose": creases.nose,
         },
-        "teeth": teeth and _described_teeth(teeth.without_skin()),
+        "teeth": teeth and _described_teeth(teeth),
     }
 
 
@@ -77,9 +79,12 @@ def _part(part: dict[str, Any], path: Path) -> tuple[float, Gesture]:
     stored, cells = part["creases"], CELLS[CELLS.index(part["creases"]["cells"])]
     change = _plane(stored["change"], cells)
     roughness, relief = (_plane(stored[name], COARSE_CELLS) for name in ("roughness", "relief"))
+    flow = _numbers(stored["nose"], nose.flow_shape(), -2 * nose.REACH, 2 * nose.REACH).astype(
+        np.float32
+    )
     teeth = _teeth(part["teeth"]) if part["teeth"] else None
     weight = float(_numbers(part["weight"], (), -MAX_WEIGHT, MAX_WEIGHT))
-    return weight, Gesture.of(motion, Creases(cells, change, roughness, relief), teeth, path)
+    return weight, Gesture.of(motion, Creases(cells, change, roughness, relief, flow), teeth, path)
 
 
 def _plane(stored: Any, cells: int) -> Plane:
@@ -92,7 +97,7 @@ def _teeth(stored: dict[str, Any]) -> Teeth:
         raise ValueError("its teeth are no picture")
     pose.refuse_strays("teeth", _numbers(landmarks, landmarks.shape, -1e4, 1e4))
     white, cheeks = _numbers(stored["white"], (3,), 1e-12, 1e9), stored["cheeks"]
-    light = Light(white, _numbers(cheeks, (2,), 1e-12, 1e9))
+    light = Light(white, _numbers(cheeks, (2, 3), 1e-12, 1e9))
     return Teeth(Face(pixels.to_unit(picture), landmarks, is_part=True), light)
 
 

@@ -24,7 +24,7 @@ class Lighting:
 
 
 class Light(NamedTuple):
-    """The colour of one face's eye whites, and the brightness of its left and right cheek."""
+    """The colour of one face's eye whites, and that of its left and right cheek."""
 
     white: NDArray[np.float64]
     cheeks: NDArray[np.float64]
@@ -32,7 +32,7 @@ class Light(NamedTuple):
 
 def light_of_expression(neutral: Light, expressive: Light) -> Light:
     """An expression may hide the eyes, but within one person the skin does tell the exposure."""
-    drift = _beyond(np.log(expressive.cheeks.prod() / neutral.cheeks.prod()) / 2, 0.1, 0.25)
+    drift = _beyond(np.log(expressive.cheeks / neutral.cheeks).mean(), 0.1, 0.25)
     return Light(neutral.white * np.exp(drift), expressive.cheeks)
 
 
@@ -41,8 +41,12 @@ def relative_lighting(wanted: Light, given: Light) -> Lighting:
     logs = np.log(wanted.white / given.white)
     level = logs @ _LUMINANCE
     cast = (logs - level) * masks.smoothstep(np.ptp(logs), 0.1, 0.3)
+    # A lamp's colour shows on the skin too. A screen's reflection in the eyes does not.
+    on_cheeks = np.log(wanted.cheeks / given.cheeks)
+    on_skin = on_cheeks.mean(axis=0) - on_cheeks.mean(axis=0) @ _LUMINANCE
+    cast *= np.clip(1.5 * (on_skin @ cast) / (cast @ cast + 1e-9), 0, 1)
     exposure = np.exp(np.clip(_beyond(level, 0.2, 0.5), -4, 2) + cast.clip(-0.5, 0.5))
-    slope = np.diff(np.log(wanted.cheeks / given.cheeks))[0]
+    slope = np.diff(on_cheeks.mean(axis=1))[0]
     return Lighting(exposure, float(np.clip(_beyond(slope, 0.1, 0.3), -2, 2)))
 
 
@@ -56,12 +60,13 @@ def light_on(face: Face) -> Light:
     rows, columns = np.minimum(np.maximum(spots, 0), np.array(face.image.shape[:2]) - 1).T
     values = pixels.to_rgb(face.image[rows, columns][None])[0] / face.white
     values = np.fmax(values.astype(float), 1e-4)
-    eyes, cheeks = values[: 2 * _SPOTS], values[2 * _SPOTS :].reshape(2, -1).mean(axis=1)
+    eyes, cheeks = values[: 2 * _SPOTS], values[2 * _SPOTS :].reshape(2, -1, 3).mean(axis=1)
     white = eyes[np.argsort(eyes[:, 2])[-_SPOTS // 4 :]].mean(axis=0)
     # Behind dark glasses there are no whites, but they would be no darker than the cheeks.
     white *= max(0.8 * cheeks.mean() / (white @ _LUMINANCE), 1)
     # Under side light the brightest white is the lit eye's, and the mouth is midway.
-    return Light(white * np.sqrt(cheeks.min() / cheeks.max()), cheeks)
+    sides = cheeks.mean(axis=1)
+    return Light(white * np.sqrt(sides.min() / sides.max()), cheeks)
 
 
 @cache

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_fet import pixels, scheme
-from napari_fet.geometry import masks
+from napari_fet import colour, pixels, scheme
+from napari_fet.geometry import curves, masks
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
@@ -18,8 +18,15 @@ from napari_fet.static.teeth import Teeth
 
 _INNER = np.r_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP]
 _OUTER = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP]
-_INNER_CORNERS = [scheme.LEFT_INNER_CORNER, scheme.RIGHT_INNER_CORNER]
+_ROUND_INNER = np.r_[
+    scheme.LEFT_MOUTH_CORNER,
+    scheme.UPPER_OUTER_LIP,
+    scheme.RIGHT_MOUTH_CORNER,
+    scheme.LOWER_OUTER_LIP[::-1],
+]
+_REACH = np.array([0.8, 0.25, 0.25, 0.25] * 2)[:, None]  # shares of the way across the lips
 _BRIGHTEST_TEETH = 0.85  # brightening stops here, before teeth lose their edges
+_IVORY, _FLESH = np.array([1.07, 0.99, 0.89], np.float32), np.array([1.5, 0.8, 0.78], np.float32)
 _CHEEKS_APART = 0.5  # face widths
 
 
@@ -70,15 +77,20 @@ def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) ->
     window, slices = aligned.window.part(aligned.points[scheme.GROUPS["lips"]], 0.02 * width)
     points = window.local(aligned.points)
     source = aligned.unit_of(teeth.crop, window)
+    if source.ndim == 3:
+        source = source if pixels.is_colour(teeth.crop.image) else _coloured(source[..., 0])
+        source = colour.convert(source, None, aligned.target.profile, white=1)
 
-    corners = (points[_INNER_CORNERS] + points[scheme.MOUTH_CORNERS]) / 2
-    inside = masks.draw(window.shape, [_between_lips(corners, points[_INNER])])
+    inner = points[scheme.INNER_LIPS]
+    inside = masks.draw(window.shape, [curves.curve(inner, closed=True)])
     # The part shown reaches into the lips, as the landmarks seldom follow their edge exactly.
-    further = points[_INNER] + 0.3 * (points[_OUTER] - points[_INNER])
-    outline = _between_lips(points[scheme.MOUTH_CORNERS], further)
+    outline = curves.curve(inner + _REACH * (points[_ROUND_INNER] - inner), closed=True)
     mask = masks.draw(window.shape, [outline], 0.002 * width, 0.006 * width)
 
-    lips = (masks.draw(window.shape, [points[scheme.OUTER_LIPS]]) - mask > 0.6).view(np.uint8)
+    lips = (
+        masks.draw(window.shape, [curves.curve(points[scheme.OUTER_LIPS], closed=True)]) - mask
+        > 0.6
+    ).view(np.uint8)
     source_lip = _mean_colour(source, lips)
     target_lip = _mean_colour(warped[slices], lips, aligned.white)
     lighting = relative_lighting(light_on(aligned.target), teeth.light)
@@ -94,11 +106,11 @@ def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) ->
     return Mouth(window, source * cv2.merge(gains), aligned.chosen(mask * share, window), lighting)
 
 
-def _between_lips(corners: Points, lips: Points) -> Points:
-    upper, lower = (
-        masks.curve(np.concatenate([corners[:1], lip, corners[1:]])) for lip in (lips[:3], lips[3:])
-    )
-    return np.concatenate([upper, lower[::-1]])
+def _coloured(grey: Plane) -> Plane:
+    """A grey mouth for a colour face: what is bright is teeth, and the rest is red."""
+    brightest = max(float(np.percentile(grey[::2, ::2], 98)), 0.3)
+    flesh = masks.smoothstep(grey, 0.6 * brightest, 0.25 * brightest)[..., None]
+    return grey[..., None] * (_IVORY + flesh * (_FLESH - _IVORY))
 
 
 def _mean_colour(picture: Image, where: Image, white: float = 1) -> NDArray[np.float64]:

@@ -6,9 +6,10 @@ from napari_fet.settings import Settings, refuse_unknown, setting
 
 METHODS = ("detail", "paper", "warp", "ratio", "pixel")
 REGIONS = ("brows", "eyes", "cheeks", "mouth")
-SOURCE_STEPS = ("lighting", "slip", "hair", "smoothing")
+SOURCE_STEPS = ("nose", "lighting", "slip", "shadows", "strain", "skin", "smoothing")
 """The default method's steps that work on the source's photographs."""
-STEPS = (*SOURCE_STEPS, "likeness", "noise", "highlights")
+SHADING_STEPS = (*SOURCE_STEPS, "likeness", "noise", "highlights")
+STEPS = (*SHADING_STEPS, "eyes")
 APPROXIMATION = "approximation"
 ORIENTATIONS = ("horizontal", "vertical", "diagonal")
 MAX_LEVELS = 7

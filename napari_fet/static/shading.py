@@ -20,7 +20,7 @@ from napari_fet.static.bands import APPROXIMATION, Bands, Transform
 from napari_fet.static.blend import Blend, band_gains
 from napari_fet.static.detail.extraction import RAW
 from napari_fet.static.detail.grid import logarithm
-from napari_fet.static.settings import STEPS
+from napari_fet.static.settings import SHADING_STEPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class Shading(Blend):
         skip, (_, gesture) = self.aligned.settings.skip, self.aligned.gestures[0]
         taken = gesture.creases(skip).steps if self.aligned.photographs else {}
         taken = taken | {"likeness": self.change, "noise": self.weighed, "highlights": self.shading}
-        return {name: None if name in skip else taken.get(name) for name in (RAW, *STEPS)}
+        return {name: None if name in skip else taken.get(name) for name in (RAW, *SHADING_STEPS)}
 
     def equation(self, band: str, cell: tuple[int, int]) -> str:
         words, numbers = "difference", f"{self.differences[band][cell]:.3f}"

@@ -1,13 +1,15 @@
 """The inside of a source's open mouth, cut out of its picture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from napari_fet import pixels, scheme
+from napari_fet import colour, pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry import masks
 from napari_fet.geometry.alignment import face_width
+from napari_fet.geometry.curves import curve
 from napari_fet.geometry.warp import shrink
 from napari_fet.geometry.window import Window
 from napari_fet.static.lighting import Light
@@ -19,7 +21,7 @@ _MARGIN = 0.03  # face widths round the lips
 
 @dataclass(frozen=True, eq=False)
 class Teeth:
-    """A `crop` of the mouth from 0 to 1, with the whole face's landmarks, and the light on it."""
+    """A `crop` of the mouth in sRGB from 0 to 1, with all 68 landmarks, and the light on it."""
 
     crop: Face
     light: Light
@@ -34,16 +36,14 @@ class Teeth:
         window = Window.around(lips, _MARGIN * width + 2, face.image.shape)
         crop = pixels.for_opencv(pixels.colour_channels(face.image)[window.slices])
         crop, window = shrink(pixels.to_unit(crop, face.white), window, width / _WIDEST_FACE)
-        return cls(Face(crop.clip(0, 1), window.local(face.landmarks), is_part=True), light)
+        crop = colour.convert(crop.clip(0, 1), face.profile, white=1)
+        landmarks, reach = window.local(face.landmarks), _MARGIN / 2 * width / window.step + 2
+        kept = masks.draw(window.shape, [curve(landmarks[scheme.OUTER_LIPS], closed=True)], reach)
+        # Beyond the lips it is blank, as it may go into a file that others get.
+        blank = np.float32(cv2.mean(crop, kept.astype(np.uint8))[: crop[0, 0].size])
+        crop = np.where(kept if crop.ndim == 2 else kept[..., None], crop, blank).clip(0, 1)
+        return cls(Face(crop, landmarks, is_part=True), light)
 
     @property
     def opening(self) -> float:
         return opening(self.crop.landmarks)
-
-    def without_skin(self) -> "Teeth":
-        """Blank beyond the lips, for a file that others may get."""
-        image, landmarks = self.crop.image, self.crop.landmarks
-        reach = _MARGIN / 2 * face_width(landmarks) + 2
-        kept = masks.draw(image.shape[:2], [landmarks[scheme.OUTER_LIPS]], reach) > 0
-        blanked = np.where(kept if image.ndim == 2 else kept[..., None], image, image[kept].mean(0))
-        return Teeth(replace(self.crop, image=blanked), self.light)

@@ -103,7 +103,7 @@ def _stored_panels(transfer: Transfer) -> list[Panel]:
     """What stands in for the source's two pictures: the creases and teeth of the largest part."""
     _, gesture = max(transfer.aligned.gestures, key=lambda part: abs(part[0]))
     change, teeth = gesture.creases().change, gesture.teeth()
-    mouth = teeth.without_skin().crop.image if teeth else np.full((2, 4), 0.5, np.float32)
+    mouth = teeth.crop.image if teeth else np.full((2, 4), 0.5, np.float32)
     views = {
         "Expression's creases": signed_view("Expression's creases", change, None),
         "Expression's teeth" if teeth else "No teeth": View(

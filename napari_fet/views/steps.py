@@ -14,9 +14,12 @@ SENTENCE = (
 )
 CAPTIONS = {
     RAW: "Expression less neutral",
+    "nose": "nose: brought into register",
     "lighting": "lighting: no change of lamp",
     "slip": "slip: no moles or stubble",
-    "hair": "hair: bare skin only",
+    "shadows": "shadows: none that moved",
+    "strain": "strain: only on pressed skin",
+    "skin": "skin: no hair, rims or eyes",
     "smoothing": "smoothing: along lines",
     "likeness": "likeness: not the source's face",
     "noise": "noise: bands weighed",

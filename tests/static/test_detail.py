@@ -10,7 +10,18 @@ import napari_fet as fet
 from napari_fet import pixels
 from napari_fet.evaluation.scores import TONE, score_transfer
 from napari_fet.static.bands import band_names
-from tests.faces import distance, lit, mouth_colour, sample, side_lit, three, with_image
+from tests.faces import (
+    acting,
+    distance,
+    knit_brows,
+    lit,
+    mouth_colour,
+    raise_brows,
+    sample,
+    side_lit,
+    three,
+    with_image,
+)
 
 
 def shaded(face, draw, depth=0.3):
@@ -34,16 +45,18 @@ def brightness_change(image, original):
 
 
 @pytest.mark.parametrize("target", ["target_1", "target_2"])
-@pytest.mark.parametrize("draw", [forehead_lines, furrows])
-def test_planted_creases_arrive_on_any_skin(draw, target):
+@pytest.mark.parametrize(("draw", "act"), [(forehead_lines, raise_brows), (furrows, knit_brows)])
+def test_planted_creases_arrive_on_any_skin_where_it_was_pressed(draw, act, target):
     source, target = sample("neutral"), sample(target)
-    creased = shaded(source, draw)
-    result = fet.transfer(source, creased, target)
+    unexplained = fet.transfer(source, shaded(source, draw), target)
+    assert distance(unexplained.image, target.image).max() <= 1
+    result = fet.transfer(source, shaded(acting(source, act), draw), target)
     window = result.aligned.face_window
     wanted = brightness_change(
         *(result.aligned.warped(r, window) for r in ("expression", "neutral"))
     )
-    arrived = brightness_change(result.image, target.image)[window.slices]
+    warped = result.warped_target[window.inside(result.aligned.window).slices]
+    arrived = brightness_change(result.image[window.slices], warped)
     assert 0.5 < arrived[wanted < -0.15].mean() / wanted[wanted < -0.15].mean() < 1.3
 
 
@@ -62,9 +75,9 @@ def speckled(face, slip):
 def test_a_beard_and_freckles_out_of_register_do_not_arrive():
     source, _, target = three()
     pair = speckled(source, 0), speckled(source, 2)
-    ours, ratio = (
-        distance(fet.transfer(*pair, target, m).image, target.image) for m in ("detail", "ratio")
-    )
+    # With no motion, the strain step alone would drop everything.
+    results = (fet.transfer(*pair, target, m, skip=["strain"]) for m in ("detail", "ratio"))
+    ours, ratio = (distance(each.image, target.image) for each in results)
     assert np.square(ours).sum() < 0.03 * np.square(ratio).sum()
 
 
@@ -86,7 +99,9 @@ def test_no_crease_is_drawn_on_the_targets_fringe():
     source, _, target = three()
     image, eye_level = target.image.copy(), round(target.landmarks[27, 0])
     image[: eye_level - 45] = 70, 50, 40
-    result = fet.transfer(source, shaded(source, forehead_lines), with_image(target, image)).image
+    result = fet.transfer(
+        source, shaded(source, forehead_lines), with_image(target, image), skip=["strain"]
+    ).image
     assert distance(result, image)[: eye_level - 50].max() <= 1
 
 

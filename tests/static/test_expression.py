@@ -15,11 +15,11 @@ from napari_fet import scheme
 from napari_fet.static.diagnostics import diagnose
 from napari_fet.static.expression_file import FORMAT
 from napari_fet.static.motion import eyes
-from napari_fet.static.settings import SOURCE_STEPS, STEPS
+from napari_fet.static.settings import SHADING_STEPS, SOURCE_STEPS
 from napari_fet.views.export import write_stages
 from napari_fet.views.lesson import VIEWS, Request, show
 from tests import london
-from tests.faces import distance, lit, mouth_colour, sample, three
+from tests.faces import distance, lit, mouth_colour, sample, shut_eyes, side_lit, three
 
 
 @cache
@@ -33,10 +33,6 @@ def acted(change):
     points = neutral.landmarks.copy()
     change(points)
     return fet.extract_expression(neutral, neutral.with_landmarks(points))
-
-
-def shut(points):
-    points[scheme.UPPER_LIDS] = points[scheme.LOWER_LIDS]
 
 
 def widen(points):
@@ -84,7 +80,7 @@ def test_halves_add_up_and_opposites_cancel(stored):
 @pytest.mark.parametrize("target", ["target_1", "target_3"])
 def test_a_blink_shuts_the_eyes_whatever_is_added(other, target):
     target = sample(target, 320)
-    landmarks = (acted(shut) + other()).apply(target).landmarks
+    landmarks = (acted(shut_eyes) + other()).apply(target).landmarks
     assert (eyes.heights(landmarks) < 0.02 * eyes.heights(target.landmarks)).all()
 
 
@@ -112,10 +108,10 @@ def test_shape_and_shading_have_their_own_strengths():
     assert (flat.blend.gain == 1).all()
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", SHADING_STEPS)
 def test_each_step_is_a_stage_and_can_be_skipped(step):
     neutral, smiling, target = three()
-    faces = neutral, lit(smiling, 1.1), target
+    faces = neutral, side_lit(smiling) if step == "shadows" else lit(smiling, 1.1), target
     taken, skipped = fet.transfer(*faces), fet.transfer(*faces, skip=[step])
     assert np.abs(taken.blend.steps[step]).max() > 0.05
     assert skipped.blend.steps[step] is None
@@ -125,12 +121,12 @@ def test_each_step_is_a_stage_and_can_be_skipped(step):
 def test_the_steps_shown_are_the_ones_that_made_the_result():
     blend = smile().apply(three()[2]).blend
     assert blend.steps[SOURCE_STEPS[-1]] is smile().parts[0][1].creases().change
-    np.testing.assert_allclose(np.exp(blend.steps[STEPS[-1]]), blend.gain, rtol=1e-5)
+    np.testing.assert_allclose(np.exp(blend.steps[SHADING_STEPS[-1]]), blend.gain, rtol=1e-5)
 
 
 @pytest.mark.parametrize("target", [("target_2", 640), ("turned", 200)])
 def test_a_stored_mix_gives_the_same_picture(target, tmp_path):
-    mix, target = 0.8 * smile() + 0.5 * acted(shut), sample(*target)
+    mix, target = 0.8 * smile() + 0.5 * acted(shut_eyes), sample(*target)
     mix.save(tmp_path / "mix.expression")
     again = fet.read_expression(tmp_path / "mix.expression")
     assert distance(again.apply(target).image, mix.apply(target).image).max() <= 3
@@ -244,7 +240,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
 
 def test_keyframes_may_be_expressions(stored):
     neutral, smiling, _ = three()
-    target, blink = sample("target_1", 200), acted(shut)
+    target, blink = sample("target_1", 200), acted(shut_eyes)
     film = fet.animate([stored, blink], target, frames=5, easing="none")
     assert np.array_equal(film[0], target.image)
     for frame, expression in ((2, stored), (3, (stored + blink) / 2), (4, blink)):

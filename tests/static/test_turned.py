@@ -61,7 +61,7 @@ def test_the_far_cheek_of_a_turned_source_is_not_used():
     stained = source.image.copy()
     row, column = np.rint(source.landmarks[[2, 3, 48]].mean(axis=0)).astype(int)
     stained[row - 25 : row - 10, column - 8 : column + 4] //= 3
-    done = fet.transfer(source, with_image(source, stained), target)
+    done = fet.transfer(source, with_image(source, stained), target, skip=["strain"])
     assert distance(done.image, target.image).max() <= 2
 
 

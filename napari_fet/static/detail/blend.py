@@ -13,7 +13,7 @@ from napari_fet.pixels import Image, Plane
 from napari_fet.static.aligned import Aligned
 from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, Bands, Transform
 from napari_fet.static.blend import band_gains, chosen_transform
-from napari_fet.static.detail import creases, skin
+from napari_fet.static.detail import cover, creases, nose
 from napari_fet.static.detail.grid import COARSE_CELLS, grid_of, logarithm, working_width
 from napari_fet.static.shading import Shading
 
@@ -28,13 +28,13 @@ class Scale(NamedTuple):
 
 # By the width of a level's cells: 1/256 of the face, 1/128, and so on to a quarter.
 _SCALES = (
-    Scale(0.5, 0.75, 0.004),
-    Scale(0.9, 0.72, 0.0035),
-    Scale(1.0, 1.0, 0.0035),
-    Scale(1.05, 0.9, 0.003),
-    Scale(1.1, 0.3, 0),
-    Scale(1.0, 0.1, 0),
-    Scale(0.5, 0, 0),
+    Scale(0.6, 0.75, 0.004),
+    Scale(1.1, 0.72, 0.0035),
+    Scale(1.25, 1.0, 0.0035),
+    Scale(1.25, 0.9, 0.003),
+    Scale(1.25, 0.3, 0),
+    Scale(1.25, 0.1, 0),
+    Scale(0.6, 0, 0),
 )
 # In the tight zone, roughness is mostly nostrils and lashes, and smoothing has cost more depth.
 _TIGHT_TRUST, _TIGHT_BOOST = 0.7, 0.52
@@ -52,8 +52,8 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     rows, columns = coarse.shape
     coarse_window = Window(window.top, window.left, rows, columns, aligned.width / COARSE_CELLS)
     mask = aligned.skin(window)
-    if "hair" not in skip:
-        hair = skin.hair(coarse, coarse_window.local(aligned.points))
+    if "skin" not in skip:
+        hair = cover.hair(coarse, coarse_window.local(aligned.points))
         mask *= masks.regrid(1 - hair, coarse_window, window)
     coarse_mask = cv2.resize(mask, coarse.shape[::-1], interpolation=cv2.INTER_AREA)
     own_relief = creases.relief(coarse, coarse_mask)
@@ -67,7 +67,7 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
         relief, roughness, tight = cv2.split(aligned.on_result(planes, COARSE_CELLS, coarse_window))
         carried += np.float32(share) * change
         rough = np.maximum(rough, np.float32(abs(share)) * roughness)
-        if "likeness" not in skip:
+        if "likeness" not in skip and source.relief.any():
             apart = relief * coarse_mask - own_relief
             likeness += np.float32(share) * creases.likeness(change, apart)
 
@@ -88,6 +88,19 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
         _HEADROOM if is_limited else 0,
         _ceiling(aligned, target, coarse) if is_limited else None,
     )
+
+
+def with_nose_moved(aligned: Aligned, warped: Image) -> Image:
+    """The warped target, which fills `aligned.window`, with the nose's own motion added."""
+    flows = [
+        share * gesture.creases(aligned.settings.skip).nose for share, gesture in aligned.gestures
+    ]
+    flow = np.sum(flows, axis=0) * aligned.nose_strength
+    if flow.any():
+        warped = np.ascontiguousarray(warped)
+        limited = flow.clip(-1.5 * nose.REACH, 1.5 * nose.REACH).astype(np.float32)
+        nose.move_nose(warped, limited, aligned.window.local(aligned.points))
+    return warped
 
 
 def _target_light(aligned: Aligned, window: Window, face: Image) -> tuple[Plane, Plane]:

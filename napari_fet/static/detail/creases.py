@@ -10,7 +10,7 @@ from napari_fet.compiled import compiled
 from napari_fet.geometry import masks
 from napari_fet.geometry.warp import shifted
 from napari_fet.pixels import Plane
-from napari_fet.static.detail.grid import Grid
+from napari_fet.static.detail.grid import COARSE_CELLS, Grid, grid_of
 
 _LIGHTING_GRID = (24, 32)
 _SLIP = 3 / 256  # how far the two source pictures may be out of register, in face widths
@@ -20,8 +20,10 @@ _BRIGHTEST = 0.16  # creases are dark; much brightening is a highlight or a bear
 _RELIEF = (0.5, 5.5)
 _LOCAL = 0.75
 _FAINT = 3e-4  # relief with less energy than this is no guide
-_UNLIKENESS = 2.6  # above 1, since so local an estimate of the shared part falls short
+_UNLIKENESS = 2.0  # above 1, since so local an estimate of the shared part falls short
 _MOST_LIKENESS = 0.12
+_AROUND = 3.5  # coarse cells; wider than a fold
+_DEEPEST = 0.16  # a soft limit on a crease that is in doubt
 _STRIDES = (6 / 256, 3 / 256, 1.5 / 256)
 
 
@@ -65,6 +67,22 @@ def _unexplained(
             excess = max(value, zero) / (brightest + brightest * margin * tight[at])
             out[at] = value / np.sqrt(one + excess * excess)
     return out
+
+
+def without_shadows(change: Plane, expressive: Plane, grid: Grid, doubt: float) -> Plane:
+    """As far as there is `doubt`, keep only what the expressive picture shows by itself.
+
+    A crease is darker there than the skin round it. A shadow that only the neutral picture has
+    would arrive as its negative.
+    """
+    if not doubt:
+        return change
+    coarse, skin = grid.coarse(expressive), grid_of(COARSE_CELLS).skin + 0.02
+    around = masks.blur(coarse * skin, _AROUND) / masks.blur(skin, _AROUND)
+    contrast = expressive - grid.fine(around)
+    shown = change.clip(np.minimum(contrast, 0), np.maximum(contrast, 0)) * grid.beside_nostrils
+    shown /= np.sqrt(1 + np.square(shown / _DEEPEST))
+    return cv2.addWeighted(change, 1 - doubt, shown, doubt, 0)
 
 
 def along_creases(change: Plane, grid: Grid) -> Plane:

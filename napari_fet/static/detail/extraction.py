@@ -3,18 +3,19 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
-from napari_fet import scheme
 from napari_fet.face import Face
+from napari_fet.geometry import masks
 from napari_fet.pixels import Plane
-from napari_fet.static import turned
-from napari_fet.static.detail import creases, skin
+from napari_fet.static.detail import cover, creases, nose, strain
 from napari_fet.static.detail.grid import COARSE_CELLS, Grid, grid_of
-from napari_fet.static.motion import Motion
+from napari_fet.static.motion import Motion, pose
 
 RAW = "difference"
+# From what two portraits of one sitting show, to what makes a difference untrustworthy.
+_MISMATCH = (0.035, 0.07)  # in log luminance
+_TURN = (0.1, 0.22)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class Creases:
     roughness, relief
         The resting skin's fine texture and its broad hollows, on the coarse grid. They are never
         put on a target; they tell what of `change` is beard, and what is identity.
+    nose
+        The nose's own motion; see `nose.nose_flow`.
     steps
         The raw difference, and then `change` as each step left it. A file does not keep these.
     """
@@ -36,6 +39,7 @@ class Creases:
     change: Plane = field(repr=False)
     roughness: Plane = field(repr=False)
     relief: Plane = field(repr=False)
+    nose: Plane = field(repr=False)
     steps: dict[str, Plane] = field(default_factory=dict, repr=False)
 
 
@@ -45,20 +49,18 @@ class RestingSkin:
 
     grid: Grid
     light: Plane
-    hair: Plane
+    covered: Plane
     roughness: Plane
     relief: Plane
 
     @classmethod
     def of(cls, neutral: Face, cells: int) -> "RestingSkin":
-        grid, coarse_grid = grid_of(cells), grid_of(COARSE_CELLS)
+        grid, skin = grid_of(cells), grid_of(COARSE_CELLS).skin
         light = grid.flattened(neutral)
         coarse = grid.coarse(light)
-        hair = skin.hair(coarse, coarse_grid.points)
-        relief = creases.relief(coarse, coarse_grid.skin * (1 - hair))
-        return cls(
-            grid, light, hair, creases.roughness(light, grid) * (coarse_grid.skin > 0.01), relief
-        )
+        covered = cover.hair_and_rims(light, coarse, grid)
+        roughness = creases.roughness(light, grid) * (skin > 0.01)
+        return cls(grid, light, covered, roughness, creases.relief(coarse, skin * (1 - covered)))
 
 
 def extract_creases(
@@ -66,27 +68,42 @@ def extract_creases(
 ) -> Creases:
     grid, neutral = resting.grid, resting.light
     light = grid.flattened(expressive)
-    bare = _without_side_of_nose(grid, expressive)
-    if "hair" not in skip:
-        hair = skin.hair(grid.coarse(light), grid_of(COARSE_CELLS).points)
-        bare = bare * grid.fine(1 - cv2.max(hair, resting.hair))
+    coarse, steps = grid.coarse(light), {RAW: light - neutral}
+    covered = np.maximum(resting.covered, cover.hair_and_rims(light, coarse, grid))
+    bare = 1 - np.maximum(covered, cover.lashes_and_turned_nose(expressive, motion))
+    squeeze = strain.squeeze(motion)
+    doubt = _doubt(grid.coarse(steps[RAW]), grid_of(COARSE_CELLS).skin * bare, squeeze, motion)
+    skin = grid.skin * grid.fine(bare)
+
+    flow = np.zeros(nose.flow_shape(), np.float32)
+    if "nose" not in skip and steps[RAW].any():
+        flow = nose.nose_flow(neutral, light, grid) * np.float32(1 - doubt)
+        neutral = neutral.copy()
+        nose.move_nose(neutral, flow, grid.points)
     cleanings = {
-        "lighting": lambda change: creases.without_lighting(change, bare),
+        "nose": lambda _: light - neutral,
+        "lighting": lambda change: creases.without_lighting(change, skin),
         "slip": lambda change: creases.beyond_slip(change, neutral, grid),
-        "hair": lambda change: change * bare,
+        "shadows": lambda change: creases.without_shadows(change, light, grid, doubt),
+        "strain": lambda change: change * grid.fine(strain.may_crease(squeeze, doubt)),
+        "skin": lambda change: change * skin,
         "smoothing": lambda change: creases.along_creases(change, grid),
     }
-    change = light - neutral
-    steps = {RAW: change}
+    change = steps[RAW]
     for name, cleaned in cleanings.items():
         if name not in skip:
             change = steps[name] = cleaned(change)
-    return Creases(grid.cells, change, resting.roughness, resting.relief, steps)
+    relief = resting.relief * np.float32(1 - doubt)
+    return Creases(grid.cells, change, resting.roughness, relief, flow, steps)
 
 
-def _without_side_of_nose(grid: Grid, source: Face) -> Plane:
-    """The shading of a nose that is seen from the side is no guide to its front."""
-    share = np.float32(turned.far_side_lost(source.landmarks, scheme.template()))
-    if not share:
-        return grid.skin
-    return grid.skin * (1 - share * skin.whole_nose(grid.window.shape, grid.points))
+def _doubt(change: Plane, skin: Plane, squeeze: Plane, motion: Motion) -> float:
+    """From 0 to 1: how far the two pictures differ in light and pose, and not only in expression.
+
+    Skin that was not pressed together has no other reason to change.
+    """
+    still = skin * (1.1 - strain.may_crease(squeeze, 1))
+    left_over = np.abs(masks.blur(creases.without_lighting(change, skin), 1))
+    mismatch = float((left_over * still).sum() / (still.sum() + 1e-6))
+    turn = pose.apart(*motion.seen) if motion.seen else 0
+    return max(masks.smoothstep(mismatch, *_MISMATCH), masks.smoothstep(turn, *_TURN))

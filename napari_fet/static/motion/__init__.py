@@ -25,6 +25,12 @@ _JAW_SMOOTHING = _jaw_smoothing()
 # Most of what departs from a rise and a tilt in dlib's brow points is noise, and would kink a brow.
 _BROW_LINE = np.vander(np.arange(5), 2)
 _BROW_SMOOTHING = 0.25 * np.eye(5) + 0.75 * _BROW_LINE @ np.linalg.pinv(_BROW_LINE)
+# The mesh leans towards the mean face: move a brow in a picture, and its points go 0.7 as far.
+# The share of each step that is made good, and the most that is added, in face widths.
+_SHORTFALL, _MOST_ADDED = np.zeros((scheme.COUNT, 2)), np.full((scheme.COUNT, 1), 0.012)
+_SHORTFALL[scheme.GROUPS["brow"]], _MOST_ADDED[scheme.GROUPS["brow"]] = 0.5, 0.025
+_SHORTFALL[np.r_[scheme.JAW, scheme.GROUPS["lips"]]] = 0.12, 0.15
+_GAZE_SHORTFALL, _DLIB_SHORTFALL = 0.2, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +62,14 @@ class Motion:
         if np.array_equal(neutral.landmarks, expressive.landmarks):
             moved = rest  # and not a rounding error away
         by_mesh = neutral.depth is not None and expressive.depth is not None
-        steps = moved - rest
+        steps, gaze = moved - rest, eyes.gaze(before, after).round(9)
         steps[scheme.JAW] = _JAW_SMOOTHING @ steps[scheme.JAW]
-        for brow in () if by_mesh else (scheme.LEFT_BROW, scheme.RIGHT_BROW):
-            steps[brow] = _BROW_SMOOTHING @ steps[brow]
-        gaze = eyes.gaze(before, after).round(9)
+        if by_mesh:
+            steps += _MOST_ADDED * np.tanh(_SHORTFALL * steps / _MOST_ADDED)
+            gaze *= 1 + _GAZE_SHORTFALL
+        else:
+            for brow in (scheme.LEFT_BROW, scheme.RIGHT_BROW):
+                steps[brow] = _BROW_SMOOTHING @ steps[brow] * (1 + _DLIB_SHORTFALL)
         moved = eyes.with_lids_shut(rest, rest + steps, by_mesh)
         return cls(rest, moved, gaze, (neutral.landmarks, expressive.landmarks))
 

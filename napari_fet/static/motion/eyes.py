@@ -13,9 +13,10 @@ CORNERS = scheme.EYE_CORNERS.reshape(2, 2)
 UPPER, LOWER = scheme.UPPER_LIDS.reshape(2, 2), scheme.LOWER_LIDS.reshape(2, 2)
 
 # How open a detector leaves an eye that is surely shut, and one that is surely not.
-_SHUT_BY_MESH, _SHUT_BY_DLIB = (0.2, 0.34), (0.32, 0.5)
+_SHUT_BY_MESH, _SHUT_BY_DLIB = (0.25, 0.44), (0.32, 0.5)
+_WINK = (0.16, 0.25)  # the difference in openness between the two eyes
 _WIDEST = 1.7  # times its resting height
-_FURTHEST_GAZE = 0.3  # eye widths
+FURTHEST_GAZE = 0.28  # eye widths
 
 
 def heights(landmarks: Points) -> NDArray[np.float64]:
@@ -39,7 +40,14 @@ def openness(rest: Points, moved: Points) -> NDArray[np.float64]:
 
 def with_lids_shut(rest: Points, moved: Points, by_mesh: bool) -> Points:
     """`moved` with the lids together where a detector's habit leaves a shut eye ajar."""
-    shut = 1 - smoothstep(openness(rest, moved), *(_SHUT_BY_MESH if by_mesh else _SHUT_BY_DLIB))
+    shares = openness(rest, moved)
+    shut = 1 - smoothstep(shares, *(_SHUT_BY_MESH if by_mesh else _SHUT_BY_DLIB))
+    if by_mesh:  # it gives both eyes a part of a wink
+        winking = shares.argmin()
+        wink = smoothstep(np.ptp(shares), *_WINK) * smoothstep(shares[winking], 0.7, 0.55)
+        shut[winking] = max(shut[winking], wink)
+        other = shares[1 - winking]
+        shut[1 - winking] += wink * (-0.4 * max(1 - other, 0) / max(other, 0.2) - shut[1 - winking])
     moved = moved.copy()
     moved[UPPER] += shut[:, None, None] * (moved[LOWER] - moved[UPPER])
     return moved
@@ -52,7 +60,7 @@ def gaze(rest: Shape, moved: Shape) -> Points:
     seen = smoothstep(openness(rest.landmarks, moved.landmarks), 0.3, 0.6)[:, None]
     # Eyes move together, so their mean halves a detector's error.
     shared = (steps * seen).sum(axis=0) / max(seen.sum(), 1)
-    return np.tile(shared.clip(-_FURTHEST_GAZE, _FURTHEST_GAZE), (2, 1))
+    return np.tile(shared.clip(-FURTHEST_GAZE, FURTHEST_GAZE), (2, 1))
 
 
 def fit_lids(steps: Points, rest: Points, own: Points) -> None:

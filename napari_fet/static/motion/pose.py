@@ -25,6 +25,8 @@ APART = (0.22, 0.38)
 _FURTHEST = 4  # face widths from the middle of the face
 _NOD_WEIGHT = 0.6  # a long or a short face passes for a nod, so a nod is less sure than a turn
 _NEIGHBOURHOOD = 0.16  # face widths over which the foreshortening is taken to be the same
+# With depth to go by, the tip of the nose is not needed, and it moves with the lips.
+_SKULL = np.r_[scheme.LEFT_TEMPLE, scheme.RIGHT_TEMPLE, scheme.NOSE_BRIDGE[:2], scheme.EYE_CORNERS]
 _ABOVE_THE_LIPS = slice(scheme.LEFT_MOUTH_CORNER)
 _LIDS = np.array([scheme.LEFT_EYE[[1, 2, 4, 5]], scheme.RIGHT_EYE[[1, 2, 4, 5]]])
 _JAW_ANGLES = [scheme.LEFT_JAW_CORNER, scheme.RIGHT_JAW_CORNER]
@@ -46,6 +48,17 @@ class Shape:
     def placed(self, by: Similarity) -> "Shape":
         depth = None if self.depth is None else self.depth * by.scale
         return Shape(by(self.landmarks), by(self.irises), depth)
+
+    def towards(self, other: "Shape", share: float) -> "Shape":
+        def between(start: Points, end: Points) -> Points:
+            return start + share * (end - start)
+
+        depth = (
+            None if self.depth is None or other.depth is None else between(self.depth, other.depth)
+        )
+        return Shape(
+            between(self.landmarks, other.landmarks), between(self.irises, other.irises), depth
+        )
 
 
 def refuse_strays(role: str, landmarks: Points) -> None:
@@ -107,7 +120,7 @@ def _flat(solid: Points) -> Shape:
 
 def _laid_on(solid: Points, onto: Points) -> Points:
     """The similarity in three dimensions that fits the rigid points best (Umeyama)."""
-    start, end = solid[scheme.RIGID], onto[scheme.RIGID]
+    start, end = solid[_SKULL], onto[_SKULL]
     start_centre, end_centre = start.sum(axis=0) / len(start), end.sum(axis=0) / len(end)
     start = start - start_centre
     left, sizes, right = np.linalg.svd(start.T @ end)
@@ -117,10 +130,14 @@ def _laid_on(solid: Points, onto: Points) -> Points:
     return (solid - start_centre) @ (scale * left @ right) + end_centre
 
 
+def apart(*shapes: Points) -> float:
+    """About the sine of the widest angle between two or three heads."""
+    ways = np.array([facing(shape) for shape in shapes]) * [_NOD_WEIGHT, 1]
+    return float(np.hypot(*(ways - ways[np.arange(len(ways)) - 1]).T).max())
+
+
 def _turned_share(*shapes: Points) -> float:
-    ways = np.array([(0, 0), *map(facing, shapes)]) * [_NOD_WEIGHT, 1]
-    apart = np.linalg.norm(ways - np.roll(ways, 1, axis=0), axis=1).max()
-    return float(masks.smoothstep(float(apart), *APART))
+    return float(masks.smoothstep(apart(scheme.template(), *shapes), *APART))
 
 
 def _frontal_without_depth(landmarks: Points, turned: float) -> Points:
