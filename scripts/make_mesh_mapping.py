@@ -164,6 +164,9 @@ def fitted(samples):
     weights[list(AT_VERTICES), list(AT_VERTICES.values())] = 1
     for point in np.flatnonzero(~weights.any(axis=1)):
         near = seen[point].nearest[:NEIGHBOURS]
+        if point in scheme.GROUPS["brow"]:  # the skin under a brow moves less than the brow does
+            tops = np.r_[mesh.LEFT_BROW_TOP, mesh.RIGHT_BROW_TOP]
+            near = seen[point].nearest[np.isin(seen[point].nearest, tops)][:2]
         near = [BESIDE_VERTICES[point]] if point in BESIDE_VERTICES else near
         axes = 9 if point in scheme.JAW else 3  # only the jaw slides as the head turns
         weights[point, near], offsets[point, :axes] = among(seen[point], near, axes)
