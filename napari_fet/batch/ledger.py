@@ -5,6 +5,7 @@ Whenever the process is killed, the file that is there has an entry.
 """
 
 import hashlib
+import json
 import os
 import sqlite3
 import stat
@@ -12,7 +13,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from napari_fet.errors import OutputError
 from napari_fet.io.files import atomic
@@ -40,6 +41,10 @@ class Entry(NamedTuple):
 
 class ForeignFileError(OutputError):
     """A file that the batch did not write has a result's name."""
+
+
+def fingerprint(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 def file_digest(path: Path) -> str:
@@ -93,7 +98,7 @@ class Ledger:
             hashlib.sha256(content).hexdigest(),
             time.time_ns(),
         )
-        if (old := self.entry(name)) and (old.sha256, old.key) == (digest, key):
+        if (old := self.entry(name)) and (old.sha256, old.key, old.facts) == (digest, key, facts):
             return old
         with atomic(self._folder / name) as partial:
             number = self._database.execute(

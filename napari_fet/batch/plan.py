@@ -10,10 +10,14 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-from napari_fet.batch.inputs import Picture, Source, find_inputs, fingerprint, fingerprinted
-from napari_fet.batch.ledger import Entry, ForeignFileError, Ledger, file_digest
-from napari_fet.batch.recipe import Recipe, Steps, named_files, portable
+from napari_fet.batch import first_release
+from napari_fet.batch.inputs import Picture, Source, find_inputs, fingerprinted
+from napari_fet.batch.ledger import Entry, ForeignFileError, Ledger, file_digest, fingerprint
+from napari_fet.batch.recipe import Recipe, Steps, changed_values, named_files, portable
 from napari_fet.errors import InputError, SettingError, naming
+from napari_fet.landmarks.detectors import asked_for
+from napari_fet.release import release
+from napari_fet.static.applying import check_photographs
 from napari_fet.static.settings import TransferSettings
 
 MAX_ROWS = 2_000_000
@@ -28,9 +32,11 @@ class Row:
     name
         The result's file, inside the output folder.
     key
-        Changes whenever anything does that the result is made from.
+        Changes whenever anything does that the result is made from, but for the release.
     doubt
         From 0 to 1: how much the result needs a look.
+    detector
+        What placed the points of those of its pictures that had no landmark file.
     """
 
     name: str
@@ -44,6 +50,7 @@ class Row:
     warnings: tuple[str, ...] = ()
     scores: dict[str, float] = field(default_factory=dict)
     versions: str = ""
+    detector: str = ""
     sha256: str = ""
     entry: int = 0
 
@@ -54,19 +61,36 @@ class Row:
     @property
     def roles(self) -> tuple[str, ...]:
         """What each of `pictures` is."""
-        between = (f"keyframe {number}" for number in range(2, len(self.pictures) - 1))
-        return ("neutral", *between, "expression", "target") if self.source else ("target",)
+        *source, _ = self.pictures
+        roles = [f"keyframe {number}" for number in range(1, len(source))]
+        if roles and not source[0].mix:
+            roles[0] = "neutral"
+        return (*roles, "expression", "target") if source else ("target",)
+
+    @property
+    def release(self) -> str:
+        """The release of napari-fet that made the result."""
+        return _release_in(self.versions)
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.status == "done" and self.release != release()
 
     def finish(self, entry: Entry) -> None:
         facts = json.loads(entry.facts)
         self.status, self.sha256, self.entry = "done", entry.sha256, entry.number
         # A million rows repeat a few texts.
         self.doubt, self.versions = facts["doubt"], sys.intern(facts["versions"])
+        self.detector = sys.intern(facts.get("detector", ""))
         self.warnings = tuple(map(sys.intern, facts["warnings"]))
         self.scores = {sys.intern(name): score for name, score in facts["scores"].items()}
 
     def fail(self, error: str) -> None:
         self.status, self.error = "failed", error
+
+
+def _release_in(versions: str) -> str:
+    return versions.partition(",")[0].removeprefix("napari-fet ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +109,11 @@ class Batch:
     def failed(self) -> list[Row]:
         return [row for row in self.rows if row.status == "failed"]
 
+    @property
+    def earlier(self) -> list[Row]:
+        """The results that another release made, and that were kept."""
+        return [row for row in self.rows if row.is_earlier]
+
     def by_doubt(self) -> list[Row]:
         """Failed rows, then the results from most to least doubtful, then what is waiting."""
         rank = {"failed": 0, "done": 1, "waiting": 2}
@@ -92,14 +121,22 @@ class Batch:
 
     def summary(self) -> str:
         waiting, failed = len(self.waiting), len(self.failed)
+        earlier = self.earlier
         counts = {
             "made": len(self.rows) - self.kept - waiting - failed,
-            "up to date": self.kept,
+            "up to date": self.kept - len(earlier),
+            "kept from an earlier release": len(earlier),
             "to make": waiting,
             "failed": failed,
             "with warnings": sum(bool(row.warnings) for row in self.rows),
         }
-        return ", ".join(f"{count} {what}" for what, count in counts.items() if count) + "."
+        text = ", ".join(f"{count} {what}" for what, count in counts.items() if count) + "."
+        if releases := sorted({row.release for row in earlier}):
+            text += (
+                f" Results of napari-fet {' and '.join(releases)} may differ from those of "
+                f"{release()}. To make them again, ask for remake earlier (--remake-earlier)."
+            )
+        return text
 
     @cached_property
     def shared_settings(self) -> dict[str, dict[str, object]]:
@@ -108,7 +145,7 @@ class Batch:
         return {name: portable(each, folder) for name, each in steps.items() if each}
 
 
-def plan(recipe: Recipe, ledger: Ledger) -> Batch:
+def plan(recipe: Recipe, ledger: Ledger, remake_earlier: bool = False) -> Batch:
     """Find the pictures, name the results, and see which are there already. Nothing is written."""
     with naming(recipe.path):
         named, target_files = find_inputs(recipe, ledger)
@@ -118,21 +155,23 @@ def plan(recipe: Recipe, ledger: Ledger) -> Batch:
                 f"this makes {count:,} results, over the limit of {MAX_ROWS:,}. Split the recipe."
             )
         source_files = [path for _, files in named for path in files]
-        pictures = fingerprinted(source_files + target_files, recipe)
-        sources = [Source(name, tuple(pictures[p] for p in files)) for name, files in named]
+        pictures = fingerprinted([*source_files, *target_files], recipe)
+        sources = [Source.of(name, [pictures[p] for p in files]) for name, files in named]
+        if any(picture.mix for picture in pictures.values()):
+            for settings in recipe.transfers:
+                check_photographs([], settings)
         with naming("output"):
             rows = list(_rows(recipe, sources, [pictures[path] for path in target_files]))
-            _check_names(recipe, rows, list(pictures))
+            _check_names(recipe, rows, [each for each in pictures if isinstance(each, Path)])
     for report in (recipe.table, recipe.sheet):
         ledger.entry(report.name)
-    for row in rows:
-        _look_up(row, ledger)
+    _look_up(rows, recipe.steps, ledger, remake_earlier)
     return Batch(recipe, rows, sum(row.status == "done" for row in rows))
 
 
 def _rows(recipe: Recipe, sources: list[Source], targets: list[Picture]) -> Iterator[Row]:
     shared = _steps_key(recipe.steps)
-    transfers = [(each, fingerprint(shared, each.as_mapping())) for each in recipe.transfers]
+    transfers = [(each, fingerprint(shared, changed_values(each))) for each in recipe.transfers]
     keyed: list[tuple[Source | None, str]] = [
         (each, fingerprint(*(p.key for p in each.pictures))) for each in sources
     ]
@@ -151,12 +190,15 @@ def _rows(recipe: Recipe, sources: list[Source], targets: list[Picture]) -> Iter
 
 
 def _steps_key(steps: Steps) -> str:
-    """A model counts by its content. Detection is in the keys of the pictures that need it."""
+    """A model counts by its content. Detection is in the keys of the pictures that need it.
+
+    Defaults are left out of keys, so that a release may add settings.
+    """
     parts = []
     for settings in (steps.stimuli, steps.animation, steps.frontalize):
         models = named_files(settings).items() if settings else ()
         digests = {name: file_digest(Path(path)) for name, path in models}
-        parts.append(settings and settings.as_mapping() | digests)
+        parts.append(settings and changed_values(settings) | digests)
     return fingerprint(*parts)
 
 
@@ -189,11 +231,24 @@ def _remedy(row: Row, other: Row) -> str:
     return "Use {strength}, with enough digits."
 
 
-def _look_up(row: Row, ledger: Ledger) -> None:
-    if problem := next((each.problem for each in row.pictures if each.problem), ""):
-        return row.fail(problem)
-    try:
-        if (entry := ledger.entry(row.name)) and entry.key == row.key:
-            row.finish(entry)
-    except ForeignFileError as error:
-        row.fail(str(error))
+def _look_up(rows: list[Row], steps: Steps, ledger: Ledger, remake_earlier: bool) -> None:
+    first_key, detector = first_release.row_keys(steps), asked_for(steps.detection)
+
+    def is_kept(row: Row, entry: Entry) -> bool:
+        first_keys = [picture.first_key for picture in row.pictures]
+        if entry.key != row.key and entry.key != first_key(row.settings, first_keys):
+            return False
+        facts = json.loads(entry.facts)
+        if remake_earlier and _release_in(facts["versions"]) != release():
+            return False
+        return detector == "auto" or facts.get("detector", "") in ("", detector)
+
+    for row in rows:
+        if problem := next((each.problem for each in row.pictures if each.problem), ""):
+            row.fail(problem)
+            continue
+        try:
+            if (entry := ledger.entry(row.name)) and is_kept(row, entry):
+                row.finish(entry)
+        except ForeignFileError as error:
+            row.fail(str(error))

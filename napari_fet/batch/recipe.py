@@ -21,6 +21,14 @@ from napari_fet.io.landmarks import absolute
 from napari_fet.io.tables import read_text
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.settings import Settings, refuse_unknown
+from napari_fet.static.mixing import (
+    Term,
+    as_text,
+    files_of,
+    is_expression_file,
+    is_photograph,
+    terms_of,
+)
 from napari_fet.static.settings import TransferSettings
 
 VERSION = 1
@@ -39,6 +47,10 @@ class SourceEntry:
     name: str
     neutral: str
     expressions: tuple[str, ...]
+
+    def is_stored(self, text: str) -> bool:
+        """Whether one of its entries names stored expressions, and not pictures."""
+        return not self.neutral or is_expression_file(text)
 
 
 @dataclass(frozen=True)
@@ -184,7 +196,14 @@ def _sources(entries: Any, is_animated: bool) -> Iterable[SourceEntry]:
                 raise SettingError("between gives keyframes. Add an [animation] table.")
             if len(between) + 2 > MAX_KEYFRAMES:
                 raise SettingError(f"between makes over {MAX_KEYFRAMES} keyframes. Use fewer.")
-            yield SourceEntry(name, _text(entry, "neutral"), (*between, _text(entry, "expression")))
+            expressions = (*between, _text(entry, "expression"))
+            has_pictures = "neutral" in entry or any(map(is_photograph, expressions))
+            neutral = _text(entry, "neutral") if has_pictures else ""
+            if is_expression_file(neutral) or (
+                neutral and not is_animated and is_expression_file(expressions[-1])
+            ):
+                raise SettingError("a stored expression has no neutral picture. Remove neutral.")
+            yield SourceEntry(name, neutral, expressions)
 
 
 def _settings(kind: type[S], key: str, values: dict[str, Any], folder: Path) -> S | None:
@@ -234,9 +253,23 @@ def portable(settings: Settings, folder: Path) -> dict[str, Any]:
     return settings.as_mapping() | paths
 
 
+def relative_mix(terms: Iterable[Term], folder: Path) -> str:
+    """An expression's text, with its files as seen from `folder`."""
+    return as_text(
+        Term(weight, relative_name(absolute(name), folder) if isinstance(name, Path) else name)
+        for weight, name in terms
+    )
+
+
+def changed_values(settings: Settings) -> dict[str, Any]:
+    """Those of the settings that are not at their defaults."""
+    usual = type(settings)().as_mapping()
+    return {name: value for name, value in settings.as_mapping().items() if value != usual[name]}
+
+
 def write_recipe(
     path: StrPath,
-    neutral: StrPath,
+    neutral: StrPath | None,
     expression: StrPath,
     target: StrPath,
     settings: TransferSettings,
@@ -245,25 +278,23 @@ def write_recipe(
 ) -> None:
     """Write the recipe of one transfer, with its pictures' paths relative to the recipe.
 
-    Settings at their defaults are left out.
+    Without `neutral`, `expression` is a stored one or a mix. Defaults are left out.
     """
-    folder = absolute(check_output(path, overwrite, (neutral, expression, target))).parent
-    names = [relative_name(absolute(each), folder) for each in (neutral, expression, target)]
+    terms = [Term(1, Path(expression))] if neutral else terms_of(expression)
+    folder = absolute(check_output(path, overwrite, (neutral, *files_of(terms), target))).parent
     head = {
         "version": VERSION,
-        "targets": names[2:],
+        "targets": [relative_name(absolute(target), folder)],
         "methods": [settings.method],
         "strengths": [settings.strength],
         "output": "results/{source}_{target}_{method}_{strength}.png",
     }
-    source = {"name": Path(expression).stem, "neutral": names[0], "expression": names[1]}
+    source = {"name": Path(terms[0].name).stem}
+    source |= {"neutral": relative_name(absolute(neutral), folder)} if neutral else {}
+    source |= {"expression": relative_mix(terms, folder)}
     parts = [tomli_w.dumps(head), "[[sources]]\n" + tomli_w.dumps(source)]
     for key, chosen in (("transfer", settings), ("detection", detection)):
-        usual = type(chosen)().as_mapping()
-        changed = {
-            name: value
-            for name, value in portable(chosen, folder).items()
-            if value != usual[name] and name not in _LISTS.values()
-        }
+        values, names = portable(chosen, folder), changed_values(chosen)
+        changed = {name: values[name] for name in names if name not in _LISTS.values()}
         parts += [tomli_w.dumps({key: changed})] if changed else []
     write_bytes(path, "\n".join(parts).encode())

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from importlib.resources import files
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -16,7 +17,7 @@ import jinja2
 from napari_fet.batch.inputs import Picture
 from napari_fet.batch.ledger import Ledger, open_ledger
 from napari_fet.batch.plan import Batch, Row
-from napari_fet.batch.recipe import relative_name
+from napari_fet.batch.recipe import relative_mix, relative_name
 from napari_fet.io.tables import encode_table
 
 SHEET_ROWS = 5000  # a browser copes with no larger page
@@ -35,27 +36,34 @@ def problem(batch: Batch, row: Row) -> str:
     return row.error.replace(f"{folder}{os.sep}", "") if folder.name else row.error
 
 
+def input_name(picture: Picture, folder: Path) -> str:
+    return relative_mix(picture.mix, folder) if picture.mix else relative_name(picture.path, folder)
+
+
 def table(batch: Batch) -> bytes:
     """A line for every row. Results are named from the table's folder, inputs from the recipe's."""
-    name = cache(partial(relative_name, folder=batch.recipe.path.parent))
+    folder = batch.recipe.path.parent
     scores = sorted({score for row in batch.rows for score in row.scores})
     settings = {}
     for each in batch.recipe.transfers:
         transfer = {"transfer": each.as_mapping()} if batch.recipe.sources else {}
         settings[id(each)] = json.dumps(transfer | batch.shared_settings, ensure_ascii=False)
 
+    def origin(picture: Picture) -> str:
+        if picture.stored:
+            return relative_name(picture.stored.path, folder)
+        return "detected" if picture.is_detected else ""
+
     @cache
     def described(pictures: tuple[Picture, ...]) -> list[str]:
-        cells = [
-            (name(each.path), each.sha256, name(each.stored.path) if each.stored else "detected")
-            for each in pictures
-        ]
+        cells = [(input_name(each, folder), each.sha256, origin(each)) for each in pictures]
         return [" | ".join(column) for column in zip(*cells, strict=True)] or [""] * 3
 
     def lines() -> Iterator[list[Any]]:
         for row in batch.rows:
             source = row.source.pictures if row.source else ()
-            parts = described(source[:1]), described(source[1:]), described((row.target,))
+            split = int(row.roles[0] == "neutral")
+            parts = described(source[:split]), described(source[split:]), described((row.target,))
             paths, digests, landmarks = zip(*parts, strict=True)
             how = (row.settings.method, row.settings.strength) if row.source else (None, None)
             yield [
@@ -64,6 +72,7 @@ def table(batch: Batch) -> bytes:
                 *(row.scores.get(score) for score in scores),
                 *(" ".join(row.warnings), problem(batch, row), *landmarks),
                 *(settings[id(row.settings)], row.versions, row.sha256, *digests),
+                row.detector,
             ]
 
     header = [
@@ -71,6 +80,7 @@ def table(batch: Batch) -> bytes:
         *(score.replace(" ", "_") for score in scores),
         *("warnings", "error", *(f"{role}_landmarks" for role in _ROLES)),
         *("settings", "versions", *(f"{role}_sha256" for role in ("output", *_ROLES))),
+        "detector",
     ]
     return _encoded(chain([header], lines()))
 
@@ -86,12 +96,14 @@ def _encoded(lines: Iterator[list[Any]]) -> bytes:
 def sheet(batch: Batch, ledger: Ledger) -> bytes:
     """One page with its pictures inside it, the most doubtful first."""
     rows = batch.by_doubt()[:SHEET_ROWS]
-    keys = dict.fromkeys(picture.key for row in rows for picture in row.pictures)
+    keys = {picture.key: picture.first_key for row in rows for picture in row.pictures}
+    faces = {key: ledger.face(key) or ledger.face(first) for key, first in keys.items()}
     page = _template().render(
         batch=batch,
         rows=rows,
-        faces={key: _inline(kept[1]) for key in keys if (kept := ledger.face(key))},
+        faces={key: _inline(kept[1]) for key, kept in faces.items() if kept},
         failed=len(batch.failed),
+        earlier=len(batch.earlier),
         warned=sum(bool(row.warnings) for row in batch.rows),
         thumbnail=lambda row: _inline(ledger.thumbnail(row.entry)),
         link=_link,

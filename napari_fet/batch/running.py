@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from napari_fet.batch.settings import RunSettings
 from napari_fet.batch.tasks import Found, Made
 from napari_fet.errors import OutputError
 from napari_fet.io.files import StrPath
-from napari_fet.landmarks.detectors import settled
+from napari_fet.landmarks.detectors import asked_for, settled
+from napari_fet.landmarks.settings import DetectionSettings
 
 Progress = Callable[[int, int], None]
 T = TypeVar("T")
@@ -27,11 +29,11 @@ _USUAL_BYTES = 4 * 10**6  # of a decoded picture, until a larger one is seen
 _SOURCES_SHARE = 0.65  # of a worker's cache; the rest is for targets
 
 
-def plan_batch(recipe: StrPath) -> Batch:
+def plan_batch(recipe: StrPath, remake_earlier: bool = False) -> Batch:
     """List a recipe's rows, and which of them are done. Nothing is decoded or written."""
     checked = read_recipe(recipe)
     with open_ledger(checked.ledger, create=False) as ledger:
-        return plan(checked, ledger)
+        return plan(checked, ledger, remake_earlier)
 
 
 def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any) -> Batch:
@@ -44,7 +46,7 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
     progress
         Called with (done, total). If it raises, the run ends, and the next finishes the rest.
     **settings
-        `workers` or `scheduler`; see `RunSettings`.
+        `workers`, `scheduler` or `remake_earlier`; see `RunSettings`.
 
     Returns
     -------
@@ -54,19 +56,30 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
     if not checked.ledger.exists():
         plan_batch(recipe)  # a refusal leaves no folder behind
     with open_ledger(checked.ledger, create=True) as ledger:
-        batch = plan(checked, ledger)
+        batch = plan(checked, ledger, chosen.remake_earlier)
         ledger.remove_partial()
         if waiting := batch.waiting:
-            if not chosen.scheduler and not all(p.stored for r in waiting for p in r.pictures):
-                settled(checked.steps.detection)  # one download, or one refusal
+            detection = _detection(batch, bool(chosen.scheduler))
             pictures = len(waiting) * (film.frames if (film := checked.steps.animation) else 1)
             try:
                 with start_workers(chosen, pictures) as workers:
-                    _Run(batch, ledger, workers, progress).finish()
+                    _Run(batch, detection, ledger, workers, progress).finish()
             finally:
                 tasks.recent.clear()
         write_reports(batch, ledger)
     return batch
+
+
+def _detection(batch: Batch, is_remote: bool) -> DetectionSettings:
+    """One detector for every worker: the one asked for, or else the one that began the study."""
+    settings = batch.recipe.steps.detection
+    name = asked_for(settings)
+    if name == "auto":
+        name = next((row.detector for row in batch.rows if row.detector), name)
+    settings = replace(settings, detector=name)
+    is_needed = any(picture.is_detected for row in batch.waiting for picture in row.pictures)
+    # One download, or one refusal. A cluster's workers have models of their own.
+    return settled(settings) if is_needed and (name == "auto" or not is_remote) else settings
 
 
 class _Run:
@@ -76,17 +89,25 @@ class _Run:
     """
 
     def __init__(
-        self, batch: Batch, ledger: Ledger, workers: Workers, progress: Progress | None
+        self,
+        batch: Batch,
+        detection: DetectionSettings,
+        ledger: Ledger,
+        workers: Workers,
+        progress: Progress | None,
     ) -> None:
         self._recipe, self._ledger, self._workers = batch.recipe, ledger, workers
         self._rows, self._progress, self._done = batch.waiting, progress, 0
+        self._steps = replace(batch.recipe.steps, detection=detection)
         self._found: dict[str, Found] = {}
         self._problems: dict[Picture, str] = {}
         self._largest = _USUAL_BYTES
 
     def finish(self) -> None:
         by_source = _grouped(self._rows, lambda row: row.source)
-        self._find(picture for rows in by_source for picture in rows[0].pictures[:-1])
+        sources = [picture for rows in by_source for picture in rows[0].pictures[:-1]]
+        self._find(each for each in sources if not each.person)
+        self._find(each for each in sources if each.person and each.person.key in self._found)
         for group in self._fitting(by_source):
             by_target = _grouped(group, lambda row: row.target)
             for wave in self._waves(by_target):
@@ -115,12 +136,13 @@ class _Run:
             start += count
 
     def _find(self, pictures: Iterable[Picture]) -> None:
-        new = []
+        new, detection = [], self._steps.detection
         for picture in dict.fromkeys(pictures):
             if picture.key in self._found or picture in self._problems:
                 continue
-            if kept := self._ledger.face(picture.key):
-                self._know(picture, Found(*json.loads(kept[0])))
+            kept = self._ledger.face(picture.key)
+            if kept and (facts := json.loads(kept[0]))[0] == tasks.finder(detection):
+                self._know(picture, Found(*facts))
             else:
                 new.append(picture)
 
@@ -134,8 +156,9 @@ class _Run:
             self._advance(0)
 
         self._advance(0)
-        detection = self._recipe.steps.detection
-        self._workers.run([partial(tasks.find, picture, detection) for picture in new], receive)
+        people = (self._found[each.person.key] if each.person else None for each in new)
+        jobs = zip(new, people, strict=True)
+        self._workers.run([partial(tasks.find, p, detection, who) for p, who in jobs], receive)
 
     def _know(self, picture: Picture, found: Found) -> None:
         self._found[picture.key], self._largest = found, max(self._largest, found.size)
@@ -148,7 +171,7 @@ class _Run:
         return [row for row in rows if row.status == "waiting"]
 
     def _make(self, by_target: list[list[Row]]) -> None:
-        steps, suffix = self._recipe.steps, self._recipe.output.suffix
+        steps, suffix = self._steps, self._recipe.output.suffix
         even_share = sum(map(len, by_target)) // (4 * self._workers.count)
         most = 1 if steps.animation else min(even_share, _TASK_ROWS)
         blocks: list[list[Row]] = []

@@ -16,7 +16,6 @@ from concurrent.futures import (
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from importlib.metadata import version
 from itertools import islice
 from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
@@ -29,6 +28,7 @@ from threadpoolctl import threadpool_limits
 
 from napari_fet.batch.settings import RunSettings
 from napari_fet.errors import FetError
+from napari_fet.release import release
 
 Call = Callable[[], Any]
 Receive = Callable[[int, Any], None]
@@ -157,8 +157,8 @@ def _connected(address: str) -> Iterator[Any]:
             client.wait_for_workers(1, _WORKER_SECONDS)
         except TimeoutError as error:
             raise FetError(f"{address}: the scheduler has no workers. Start some.") from error
-        ours = version("napari-fet")
-        for worker, theirs in client.run(version, "napari-fet", on_error="return").items():
+        ours = release()
+        for worker, theirs in client.run(release, on_error="return").items():
             if theirs != ours:
                 raise FetError(f"{worker}: this worker lacks napari-fet {ours}. Install it there.")
         yield client

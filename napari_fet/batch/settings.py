@@ -12,6 +12,9 @@ class RunSettings(Settings):
     scheduler: str = setting(
         "", "The address of a Dask scheduler, such as tcp://head:8786, to run on its cluster."
     )
+    remake_earlier: bool = setting(
+        False, "Replace the results that an earlier release made. Otherwise they are kept."
+    )
 
 
 @dataclass(frozen=True)

@@ -26,13 +26,13 @@ _ACTIONS = {"waiting": "make", "done": "keep", "failed": "fail"}
 def batch(recipe: Path, dry_run: bool, **settings: Any) -> None:
     """Make a whole study from a TOML recipe.
 
-    Running again makes only what is missing or out of date. The exit status is 1 if any result
-    failed.
+    Running again makes only what is missing or out of date, and keeps what an earlier release
+    made. The exit status is 1 if any result failed.
     """
     from napari_fet.batch.running import plan_batch
 
     if dry_run:
-        result = plan_batch(recipe)
+        result = plan_batch(recipe, settings["remake_earlier"])
         _list(result)
     else:
         result = _run(recipe, settings)
@@ -62,11 +62,12 @@ def _run(recipe: Path, settings: dict[str, Any]) -> "Batch":
 
 def _list(planned: "Batch") -> None:
     from napari_fet.batch.recipe import relative_name
+    from napari_fet.batch.report import input_name
 
-    name = cache(partial(relative_name, folder=planned.recipe.path.parent))
-    folder = Path(name(planned.recipe.output.folder))
+    name = cache(partial(input_name, folder=planned.recipe.path.parent))
+    folder = Path(relative_name(planned.recipe.output.folder, planned.recipe.path.parent))
     for row in planned.rows:
-        inputs = ", ".join(name(picture.path) for picture in row.pictures)
+        inputs = ", ".join(name(picture) for picture in row.pictures)
         line = f"{_ACTIONS[row.status]}  {(folder / row.name).as_posix()}  from {inputs}"
         click.echo(click.format_filename(line))
 

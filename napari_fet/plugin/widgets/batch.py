@@ -42,7 +42,8 @@ class _Rows(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             state = {"done": f"doubt {result.doubt:.2f}", "waiting": "to make", "failed": "failed"}
             note = result.warnings[0] if result.warnings else result.error.split(": ", 1)[-1]
-            return f"{result.name}\n{state[result.status]}\n{note}"
+            earlier = f", from release {result.release}" if result.is_earlier else ""
+            return f"{result.name}\n{state[result.status]}{earlier}\n{note}"
         if role == Qt.ItemDataRole.DecorationRole:
             picture = QPixmap(_ICON)
             if not (thumbnail and picture.loadFromData(thumbnail)):
@@ -64,7 +65,11 @@ class BatchWidget(FetWidget):
         self._one_at_a_time = threading.Lock()
         self.recipe = QLineEdit(placeholderText="A .toml file; Transfer expression exports one")
         self.recipe.returnPressed.connect(self.list_work)
-        self.settings, self.details = SettingsForm(RunSettings), plain_label()
+        self.settings, self.details = (
+            SettingsForm(RunSettings, ["workers", "scheduler"]),
+            plain_label(),
+        )
+        self.remake = SettingsForm(RunSettings, ["remake_earlier"])
         self.model, self.rows = _Rows(), QListView(uniformItemSizes=True)
         self.rows.setModel(self.model)
         self.rows.setMinimumHeight(2 * _ICON.height())
@@ -80,20 +85,23 @@ class BatchWidget(FetWidget):
                 self._sheet,
             ),
         )
+        self.add(self.remake)
         self.add_section("Where it runs", self.settings)
         self.add(self.rows, self.details)
         self.setMinimumHeight(400)  # or the transfer's dock would push the list out of sight
 
     def list_work(self) -> None:
+        settings = self.remake.values()
+
         def listed(recipe: str, _report: Report) -> "Batch":
             from napari_fet.batch.running import plan_batch
 
-            return plan_batch(recipe)
+            return plan_batch(recipe, **settings)
 
         self._start("Listing…", listed)
 
     def run(self) -> None:
-        settings = self.settings.values()
+        settings = self.settings.values() | self.remake.values()
 
         def ran(recipe: str, report: Report) -> "Batch":
             from napari_fet.batch.running import run_batch
@@ -115,9 +123,10 @@ class BatchWidget(FetWidget):
         self.details.setText("\n".join(filter(None, notes)))
         with self.refusals():
             if result.source:
-                neutral, *_, expression, target = (each.path for each in result.pictures)
+                first, last = result.source.pictures[0], result.source.pictures[-1]
+                paths = None if last.mix else first.path, last.text, result.target.path
                 transfer = self._dock("Transfer expression")
-                transfer.open_files(neutral, expression, target, result.settings, steps.detection)
+                transfer.open_files(*paths, result.settings, steps.detection)
             else:
                 self._dock("Landmark workbench").open_folder(result.target.path)
 

@@ -1,0 +1,63 @@
+"""A study that release 0.1.0 made from the samples, with its own ledgers."""
+
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import napari_fet as fet
+from napari_fet.batch import plan, tasks
+from napari_fet.batch.running import plan_batch, run_batch
+from napari_fet.release import release
+from tests.faces import sample
+from tests.studies import stamps, study, table_of
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    with zipfile.ZipFile(Path(__file__).with_name("version-1-study.zip")) as archive:
+        archive.extractall(tmp_path)
+    return tmp_path / "study.toml"
+
+
+def test_finished_results_are_kept_and_named_until_they_are_asked_for(recipe, run):
+    before = stamps(recipe)
+    assert "2 kept from an earlier release" in run("batch", recipe).output
+    assert "1 kept from an earlier release" in run("batch", recipe.with_name("film.toml")).output
+    assert run("batch", recipe, "--dry-run", "--remake-earlier").output.count("make  ") == 2
+    assert stamps(recipe) == before
+    assert all(line["versions"].startswith("napari-fet 0.1.0,") for line in table_of(recipe))
+    assert (recipe.parent / "results/study.html").read_text().count("background-image") == 4
+
+    assert "2 made" in run("batch", recipe, "--remake-earlier").output
+    assert all(line["versions"].startswith(f"napari-fet {release()},") for line in table_of(recipe))
+    assert run_batch(recipe, remake_earlier=True).summary().startswith("2 up to date")
+
+
+def test_a_result_whose_input_changed_is_made_again(recipe):
+    fet.write_picture(
+        recipe.with_name("target_2.jpg"), sample("target_3", 160).image, overwrite=True
+    )
+    assert [row.release for row in run_batch(recipe).rows] == ["0.1.0", release()]
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("levels = 2", 2),
+        ("shape_strength = 0.5", 2),
+        ('[detection]\ndetector = "mesh"', 2),
+        ("", 0),
+    ],
+)
+def test_so_is_one_whose_recipe_changed(line, count, recipe):
+    recipe.write_text(f"{recipe.read_text()}{line}\n")
+    assert len(plan_batch(recipe).waiting) == count
+
+
+def test_the_next_release_keeps_this_ones_results(tmp_path, monkeypatch):
+    run_batch(recipe := study(tmp_path, targets=1))
+    monkeypatch.setattr(plan, "release", lambda: "9.0")
+    monkeypatch.setattr(tasks, "_versions", lambda: "napari-fet 9.0, numpy")
+    assert len(run_batch(recipe).earlier) == 2
+    assert not run_batch(recipe, remake_earlier=True).earlier  # though the bytes are the same
