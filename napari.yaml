@@ -39,6 +39,9 @@ contributions:
     - id: napari-fet.read_workspace
       title: Open a workspace
       python_name: napari_fet.plugin.workspace:get_reader
+    - id: napari-fet.read_expression
+      title: Open an expression
+      python_name: napari_fet.plugin.expressions:get_reader
     - id: napari-fet.sample_smile
       title: A smile and four targets
       python_name: napari_fet.plugin.samples:smile
@@ -68,6 +71,8 @@ contributions:
       filename_patterns: ["*.heic", "*.heif", "*.hif", "*.avif", "*.pnm"]
     - command: napari-fet.read_workspace
       filename_patterns: ["*.fet"]
+    - command: napari-fet.read_expression
+      filename_patterns: ["*.expression"]
   writers:
     - command: napari-fet.write_landmarks
       display_name: Face landmarks

@@ -13,7 +13,7 @@ from napari_fet.geometry.warp import shrink
 from napari_fet.geometry.window import Window
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.expression import expression_between
-from napari_fet.static.settings import TransferSettings
+from napari_fet.views.lesson import Request
 from napari_fet.views.stages import RESULT, Frames
 
 _WIDEST = 720  # pixels across a face; a transfer between wider ones lags behind the mouse
@@ -23,26 +23,32 @@ def needs_preview(faces: Sequence[Face]) -> bool:
     return max(face_width(face.landmarks) for face in faces) > _WIDEST
 
 
+def frame_still_fits(face: Face, framed: Face) -> bool:
+    """Whether a panel made for `framed` suits `face`: the same picture, and the same face in it."""
+    moved = np.abs(face.landmarks.mean(axis=0) - framed.landmarks.mean(axis=0)).max()
+    return face.image is framed.image and moved < 0.3 * face_width(framed.landmarks)
+
+
 class Preview:
-    """The three pictures' frames, shrunk once."""
+    """The pictures' frames, shrunk once: all three, or with a stored expression the target's."""
 
     def __init__(self, faces: Sequence[Face], frames: Frames) -> None:
         self.frames = frames
         self._small = []
-        for role, face in zip(ROLES, faces, strict=True):
+        for role, face in zip(ROLES[-len(faces) :], faces, strict=True):
             factor = 2 ** max(np.ceil(np.log2(face_width(face.landmarks) / _WIDEST)), 0)
             crop = pixels.for_opencv(face.image[frames[role].slices])
             small, window = shrink(crop, frames[role], factor)
             self._small.append((pixels.to_depth(small, face.image.dtype), window))
 
-    def result(self, faces: Sequence[Face], settings: TransferSettings, limit: Any) -> View:
-        neutral, expression, target = (
+    def result(self, faces: Sequence[Face], request: Request) -> View:
+        *pair, target = (
             _face_on(face, image, window)
             for face, (image, window) in zip(faces, self._small, strict=True)
         )
-        window = self._small[2][1]
-        source = expression_between(neutral, expression)
-        image = source.apply_with(target, settings, _thinned(limit, window)).image
+        window = self._small[-1][1]
+        source = expression_between(*pair) if pair else request.expression
+        image = source.apply_with(target, request.settings, _thinned(request.limit, window)).image
         return View(RESULT, image, window=window)
 
 

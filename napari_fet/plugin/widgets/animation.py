@@ -19,6 +19,8 @@ from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.board import Guest
+from napari_fet.plugin.expressions import NamedExpression
+from napari_fet.plugin.following import follow_person
 from napari_fet.plugin.forms import SettingsForm, button, choice, form, row
 from napari_fet.plugin.landmarks.clip_points import ClipPoints
 from napari_fet.plugin.landmarks.layer import LandmarkLayer, add_in_turn, with_landmarks
@@ -27,12 +29,16 @@ from napari_fet.plugin.widgets import animation_display as display
 from napari_fet.plugin.widgets.animation_inputs import ClipInputs, KeyframeInputs, is_stack
 from napari_fet.plugin.widgets.animation_output import Export, Plots
 from napari_fet.plugin.widgets.base import FetWidget
+from napari_fet.plugin.widgets.findings import Findings
 from napari_fet.plugin.work import Report
 from napari_fet.static.bands import WAVELETS
 from napari_fet.static.settings import TransferSettings
 from napari_fet.views import animation as views
 
-_TRANSFER = ("method", "strength", "shape", "mouth", "regions", "side", "wavelet", "levels")
+_TRANSFER = (
+    "method", "strength", "shape_strength", "shading_strength", "shape", "mouth", "regions", "side",
+    "wavelet", "levels",
+)  # fmt: skip
 
 
 def _likely_target(layers: list[Layer]) -> Layer | None:
@@ -45,7 +51,7 @@ class AnimationWidget(FetWidget):
 
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
-        self.display = display.Display(self.board)
+        self.display, self.findings = display.Display(self.board), Findings(self.activity)
         self.performance: Performance | None = None
         self.clip_points: ClipPoints | None = None
         self._landmarks: list[LandmarkLayer] = []
@@ -93,6 +99,7 @@ class AnimationWidget(FetWidget):
             tick.toggled.connect(self.update_result)
         for signal in (self.keyframes.chosen, self.clip.chosen, self.detection.changed):
             signal.connect(self._start_again)
+        self.keyframes.expression_asked.connect(self.add_expression)
         self.target.activated.connect(self._offer_layers)
         self.target.activated.connect(self._start_again)
         self.tabs.currentChanged.connect(self._pause)
@@ -107,11 +114,16 @@ class AnimationWidget(FetWidget):
 
     @property
     def busy(self) -> bool:
-        return super().busy or self.display.busy or self.plots.busy or self.export.activity.busy
+        parts = self.display, self.plots, self.findings, self.export.activity
+        return super().busy or any(part.busy for part in parts)
 
     @property
     def _is_video(self) -> bool:
         return self.tabs.currentWidget() is self.clip
+
+    def add_expression(self, text: str) -> None:
+        if text:
+            self.activity.run("Opening…", lambda _: NamedExpression.read(text), self.keyframes.add)
 
     def start(self) -> None:
         """Find the faces, track the clip if there is one, and show the result."""
@@ -119,8 +131,10 @@ class AnimationWidget(FetWidget):
             layers = [] if self._is_video else self.keyframes.layers
             if self._is_video:
                 self.clip.source()
-            elif len(layers) < 2:
-                raise InputError("Tick two keyframes or more. File > Open Sample has four.")
+            elif len(layers) < 2 and not self.keyframes.has_expressions:
+                raise InputError(
+                    "Tick two keyframes or more, or add an expression. File > Open Sample has four."
+                )
             layers.append(require(self.target.layer, "target"))
             detection = self.detection.values()
             with_landmarks(
@@ -129,6 +143,7 @@ class AnimationWidget(FetWidget):
 
     def _found(self, landmarks: list[LandmarkLayer]) -> None:
         self._landmarks, self._tracking_for = landmarks, None
+        self.findings.stop()
         for each in set(landmarks) - self._watched:
             self._watched.add(each)
             self.listen(each.changed, lambda each=each: self._landmark_moved(each))
@@ -142,6 +157,7 @@ class AnimationWidget(FetWidget):
         """Keep the last result, but follow nothing until Animate is pressed again."""
         self._landmarks = []
         self.activity.stop()
+        self.findings.stop()
 
     def _offer_layers(self) -> None:
         super()._offer_layers()
@@ -152,7 +168,8 @@ class AnimationWidget(FetWidget):
     def _landmark_moved(self, landmarks: LandmarkLayer) -> None:
         if landmarks not in self._landmarks:
             return
-        if self.frames and not self._is_video and landmarks in self._landmarks[1:-1]:
+        is_keyframe = landmarks in self._landmarks[1:-1] and not self.keyframes.has_expressions
+        if self.frames and not self._is_video and is_keyframe:
             # A keyframe hardly shows beyond its neighbours, so the slider goes to it.
             marks = [-1, *views.keyframe_frames(self.frames), len(self.frames)]
             number = self._landmarks.index(landmarks) % (len(marks) - 2) + 1
@@ -169,6 +186,9 @@ class AnimationWidget(FetWidget):
             add_in_turn(self.activity, self._landmarks, self.update_result)
             return
         with self.refusals():
+            if pictures := self._landmarks[:-1]:
+                for source in split_evenly(pictures, self.keyframes.sources.value()):
+                    follow_person(source)
             inputs = [(each.snapshot.layer.name, each.face()) for each in self._landmarks]
             *keyframes, target = (face for _, face in inputs)
             make = (
@@ -182,7 +202,17 @@ class AnimationWidget(FetWidget):
                 self.activity.redraw(lambda: display.scene_of(make(), wish, inputs), self._show)
 
     def _animating(self, keyframes: list[Face], target: Face) -> Callable[[], Frames]:
-        sources = split_evenly(keyframes, self.keyframes.sources.value())
+        sources: Any = split_evenly(keyframes, self.keyframes.sources.value())
+        if self.keyframes.has_expressions:
+            if self.shown.currentText() == display.COMPARED:
+                raise InputError("The other methods need photographs. Untick the expressions.")
+            if len(keyframes) != len(self.keyframes.layers):
+                raise InputError("The keyframes have changed. Press Animate.")
+            faces = iter(keyframes)
+            sources = [
+                each.expression if isinstance(each, NamedExpression) else next(faces)
+                for each in self.keyframes.ticked
+            ]
         settings = self.keyframes.timing.values() | self.transfer.values() | self.model.values()
         identity = self.keyframes.identity
         return lambda: animate(sources, target, identity=identity, **settings)
@@ -229,7 +259,7 @@ class AnimationWidget(FetWidget):
         self._slider_moved()
         self.plots.follow(scene.frames)
         notes = [note for each in self._landmarks for note in each.notes]
-        self.activity.say("\n".join([scene.frames.summary, *notes]))
+        self.findings.follow(scene.frames, [scene.frames.summary, *notes])
 
     def _revealed(self, name: str) -> None:
         """The user has switched on the layer of another layout."""
@@ -269,7 +299,7 @@ class AnimationWidget(FetWidget):
 
     def shut_down(self) -> None:
         self._landmarks = []
-        for part in (self.display, self.plots, self.export.activity):
+        for part in (self.display, self.plots, self.findings, self.export.activity):
             part.stop()
         if self.clip_points:
             self.clip_points.close()

@@ -1,4 +1,4 @@
-"""The Animate widget's two ways in: keyframe layers, and a clip."""
+"""The Animate widget's two ways in: keyframes, and a clip."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -21,6 +21,7 @@ from qtpy.QtWidgets import (
 from napari_fet.dynamic.settings import MAX_KEYFRAMES, ReenactSettings, TimingSettings
 from napari_fet.errors import InputError, SettingError
 from napari_fet.io.video import SUFFIXES
+from napari_fet.plugin.expressions import NamedExpression, ask_for_expression
 from napari_fet.plugin.forms import LayerChoice, SettingsForm, button, choice, form, row, slider
 from napari_fet.plugin.layers import is_ours
 
@@ -34,6 +35,10 @@ def is_stack(layer: Image) -> bool:
     return len(shape) == 3 and shape[0] > 1 and shape[2] > 4
 
 
+def _is_expression(keyframe: Any) -> bool:
+    return isinstance(keyframe, NamedExpression)
+
+
 def _column(widget: QWidget, *controls: QWidget) -> None:
     layout = QVBoxLayout(widget)
     layout.setContentsMargins(4, 6, 4, 4)
@@ -43,14 +48,15 @@ def _column(widget: QWidget, *controls: QWidget) -> None:
 
 
 class KeyframeInputs(QWidget):
-    """Which layers are keyframes, in which order, whose they are, and the timing."""
+    """The keyframes, which are layers or expressions: their order, people and timing."""
 
     changed = Signal()
     chosen = Signal()
+    expression_asked = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
-        self._layers: dict[str, Image] = {}
+        self._offered: dict[str, Any] = {}  # image layers, and NamedExpressions
         self._is_settled = False
         self.list, self.sources, self.timing = (
             QListWidget(),
@@ -67,7 +73,12 @@ class KeyframeInputs(QWidget):
         self.weights: list[Any] = []
         self._weights_form = QFormLayout(holder := QWidget())
         self._weights_form.setContentsMargins(0, 0, 0, 0)
-        _column(self, self.list, form({"Sources": self.sources}), holder, self.timing)
+        add = button(
+            "Add an expression…",
+            lambda: self.expression_asked.emit(ask_for_expression(self)),
+            "A stored expression as the next keyframe. One is enough.",
+        )
+        _column(self, self.list, add, form({"Sources": self.sources}), holder, self.timing)
         self.list.itemChanged.connect(self._user_chose)
         self.list.model().rowsMoved.connect(self._user_chose)
         self.sources.valueChanged.connect(self._count_sources)
@@ -77,7 +88,8 @@ class KeyframeInputs(QWidget):
         """Follow the viewer's layers. Until the user chooses, all but the targets are ticked."""
         images = [each for each in layers if isinstance(each, Image) and not is_ours(each)]
         if self._is_settled:
-            self._fill(images, [layer for layer in self.layers if layer in images])
+            offered = [*images, *filter(_is_expression, self._offered.values())]
+            self._fill(offered, [each for each in self.ticked if each in offered])
         else:
             others = [each for each in images if each is not target and not is_stack(each)]
             self._fill(images, [each for each in others if "target" not in each.name.lower()])
@@ -85,23 +97,38 @@ class KeyframeInputs(QWidget):
             if all(", " in each.name for each in self.layers):  # as in "Source 2, smiling"
                 self.sources.setValue(len(people) if 2 * len(people) <= len(self.layers) else 1)
 
-    def choose(self, layers: list[Image]) -> None:
-        self._fill(list(self._layers.values()), layers)
+    def choose(self, keyframes: list[Any]) -> None:
+        self._fill(list(self._offered.values()), keyframes)
         self._user_chose()
 
-    def _fill(self, images: list[Image], ticked: list[Image]) -> None:
-        self._layers = {str(layer.unique_id): layer for layer in [*ticked, *images]}
+    def add(self, expression: NamedExpression) -> None:
+        """Add a last keyframe. Layers that were ticked only by a guess make way for it."""
+        kept = self.ticked if self._is_settled else []
+        self.sources.setValue(1)
+        self.choose([*kept, expression])
+
+    def _fill(self, offered: list[Any], ticked: list[Any]) -> None:
+        self._offered = {str(id(each)): each for each in [*ticked, *offered]}
         with QSignalBlocker(self.list):
             self.list.clear()
-            for key, layer in self._layers.items():
-                item = QListWidgetItem(layer.name, self.list)
+            for key, each in self._offered.items():
+                name = Path(each.text).name if _is_expression(each) else each.name
+                item = QListWidgetItem(name, self.list)
                 item.setData(_KEY, key)
-                item.setCheckState(_TICKED if layer in ticked else _UNTICKED)
+                item.setCheckState(_TICKED if each in ticked else _UNTICKED)
+
+    @property
+    def ticked(self) -> list[Any]:
+        items = map(self.list.item, range(self.list.count()))
+        return [self._offered[item.data(_KEY)] for item in items if item.checkState() == _TICKED]
 
     @property
     def layers(self) -> list[Image]:
-        items = map(self.list.item, range(self.list.count()))
-        return [self._layers[item.data(_KEY)] for item in items if item.checkState() == _TICKED]
+        return [each for each in self.ticked if not _is_expression(each)]
+
+    @property
+    def has_expressions(self) -> bool:
+        return any(map(_is_expression, self.ticked))
 
     @property
     def identity(self) -> list[float] | None:
@@ -124,12 +151,16 @@ class KeyframeInputs(QWidget):
         self.changed.emit()
 
     def state(self) -> dict[str, Any]:
-        names = [layer.name for layer in self.layers]
+        names = [each.state() if _is_expression(each) else each.name for each in self.ticked]
         return {"keyframes": names, "identity": self.identity, "timing": self.timing.values()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        by_name = {layer.name: layer for layer in self._layers.values()}
-        self.choose([by_name[name] for name in state["keyframes"] if name in by_name])
+        by_name = {each.name: each for each in self._offered.values() if not _is_expression(each)}
+        keyframes = (
+            by_name.get(each) if isinstance(each, str) else NamedExpression.restored(each)
+            for each in state["keyframes"]
+        )
+        self.choose([each for each in keyframes if each is not None])
         self.sources.setValue(len(state["identity"] or [1]))
         for weight, value in zip(self.weights, state["identity"] or [], strict=False):
             weight.setValue(value)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from napari import Viewer
 from napari.layers import Labels
 from qtpy.QtCore import QSignalBlocker, Qt
@@ -25,6 +24,7 @@ from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import plain_label
 from napari_fet.settings import refuse_unknown
 from napari_fet.views.frontal import VIEWS, stage_panels
+from napari_fet.views.preview import frame_still_fits
 
 _WIDEST = 512  # pixels across the face in a panel; what is saved has the picture's own size
 
@@ -84,7 +84,7 @@ class FrontalWidget(FetWidget):
             face, settings = self.landmarks.face(), self.settings()
             painted = self.painted(self.occluders.layer, self.landmarks.snapshot.layer, self.redraw)
             # The frame and the size stay while a point is dragged, or the point would run away.
-            if not self._framed or not _still_fits(face, *self._framed):
+            if not self._framed or not frame_still_fits(face, self._framed[0]):
                 self._framed = face, portrait_frame(face)
             width, frame = min(face_width(self._framed[0].landmarks), _WIDEST), self._framed[1]
             view, step = self.picker.current, self.step.value()
@@ -196,8 +196,3 @@ class FrontalWidget(FetWidget):
         self.sentence.setText(VIEWS[state["view"]])
         if state["has_run"]:
             self.run()
-
-
-def _still_fits(face: Face, framed: Face, frame: Window) -> bool:
-    moved = np.abs(face.landmarks.mean(axis=0) - framed.landmarks.mean(axis=0)).max()
-    return face.image is framed.image and moved < 0.2 * frame.columns

@@ -1,4 +1,4 @@
-"""What the transfer widget writes: the result, its stages, a figure, a recipe, a workspace."""
+"""What the transfer widget writes: its result, expression, stages, figure, recipe, workspace."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,9 +9,11 @@ from qtpy.QtWidgets import QFileDialog, QGridLayout, QWidget
 from napari_fet.errors import InputError
 from napari_fet.io.figures import write_figure
 from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.plugin.expressions import FILTERS
 from napari_fet.plugin.forms import button
 from napari_fet.plugin.workspace import ask_and_save
 from napari_fet.static.applying import Transfer
+from napari_fet.static.expression import Expression
 from napari_fet.views import export
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ class Saving(QWidget):
         self._widget = widget
         controls = (
             button("Result…", self._result, "The whole picture, with the target's colour profile"),
+            button("Expression…", self._expression, "The source's motion, creases and teeth"),
             button("Figure…", self._figure, "The stages on one labelled slide"),
             button("Stages…", self._stages, "Every stage as a picture and as numbers"),
             button("Recipe…", self._recipe, "These settings as a file for napari-fet batch"),
@@ -52,6 +55,13 @@ class Saving(QWidget):
         ask = self._ask("result.png", "Pictures (*.png *.jpg *.tif *.webp)")
         self._write(ask, lambda transfer, path: transfer.save(path, overwrite=True))
 
+    def _expression(self) -> None:
+        def write(transfer: Transfer, path: Path) -> None:
+            aligned = transfer.aligned
+            (aligned.scale * Expression(tuple(aligned.gestures))).save(path, overwrite=True)
+
+        self._write(self._ask("source.expression", FILTERS), write)
+
     def _figure(self) -> None:
         band = self._widget.band.currentText()
 
@@ -60,7 +70,7 @@ class Saving(QWidget):
                 path,
                 lambda page: export.draw_pipeline(page, transfer, band),
                 True,
-                _paths(transfer),
+                transfer.inputs,
             )
 
         self._write(self._ask("stages.png", "Figures (*.png *.pdf *.svg)"), write)
@@ -74,13 +84,15 @@ class Saving(QWidget):
 
     def _recipe(self) -> None:
         detection = DetectionSettings(**self._widget.detection.values())
+        stored = self._widget.stored
 
         def write(transfer: Transfer, path: Path) -> None:
             from napari_fet.batch.recipe import write_recipe
 
-            neutral, expression, target = _paths(transfer)
-            if not (neutral and expression and target):
-                raise InputError("A recipe names files. Open the three pictures from files first.")
+            *source, target = transfer.inputs
+            neutral, expression = (None, stored.text) if stored else source
+            if not ((stored or neutral) and expression and target):
+                raise InputError("A recipe names files. Open the pictures from files first.")
             if transfer.aligned.limit is not None:
                 raise InputError(
                     "A recipe cannot hold a painted limit. Use regions, or a workspace."
@@ -88,7 +100,3 @@ class Saving(QWidget):
             write_recipe(path, neutral, expression, target, transfer.settings, detection, True)
 
         self._write(self._ask("recipe.toml", "Recipes (*.toml)"), write)
-
-
-def _paths(transfer: Transfer) -> list[Path | None]:
-    return [face.path if face else None for face in transfer.aligned.faces.values()]
