@@ -15,9 +15,13 @@ def rows():
         inputs = harness.triples(side)
         yield from in_python(name, inputs)
         with harness.as_files(inputs[0]) as (folder, paths):
+            stored = folder / "source.expression"
+            ms, peak = harness.command("extract", *paths[:2], "-o", stored)
+            yield Row("extract", "command", name, ms, peak_mb=peak)
             for feature, words in (
                 ("transfer", ["transfer", *paths]),
                 ("transfer, paper", ["transfer", *paths, "--method", "paper"]),
+                ("apply", ["apply", stored, paths[2]]),
                 ("average of 3", ["average", *paths]),
             ):
                 ms, peak = harness.command(*words, "-o", folder / "out.jpg", "--overwrite")
@@ -49,3 +53,10 @@ def in_python(name, inputs):
         rivals = [harness.usual_transfer, lambda *faces, m=method: fet.transfer(*faces, m)]
         usual, ms = harness.median_ms(rivals, inputs)
         yield Row(f"transfer, {method}", "Python", name, ms, usual)
+    expression = fet.extract_expression(*inputs[0][:2])
+    for feature, call in (
+        ("extract", lambda *faces: fet.extract_expression(*faces[:2])),
+        ("apply", lambda *faces: expression.apply(faces[2])),
+    ):
+        usual, ms = harness.median_ms([harness.usual_transfer, call], inputs)
+        yield Row(feature, "Python", name, ms, usual)
