@@ -43,7 +43,7 @@ def as_landmarks(landmarks: ArrayLike) -> Points:
     return points
 
 
-def _as_numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Points:
+def as_numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Points:
     try:
         numbers = np.array(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -103,7 +103,7 @@ class Face:
         object.__setattr__(self, "landmarks", points)
         for name, shape in (("irises", (2, 2)), ("depth", (scheme.COUNT,))):
             if (values := getattr(self, name)) is not None:
-                object.__setattr__(self, name, _as_numbers(name, values, shape))
+                object.__setattr__(self, name, as_numbers(name, values, shape))
 
     @cached_property
     def white(self) -> float:

@@ -55,15 +55,19 @@ class Performance:
 
     def face(self, index: int) -> Face:
         with naming(f"{self.clip.name}, frame {index}"):
-            return Face(self.clip.frame(index), self.track.landmarks[index])
+            return self.record(index).face(self.clip.frame(index))
 
     def record(self, index: int) -> FaceRecord:
         """A frame's landmarks, in which only those that were moved in that frame are corrected."""
         shown, own = self.track.landmarks[index], self.corrections.get(index)
+        seen: dict[str, Any] = {
+            name: None if values is None else values[index]
+            for name, values in (("irises", self.tracked.irises), ("depth", self.tracked.depth))
+        }
         if own is None:
-            return FaceRecord.of(shown, DETECTED, frame=index)
+            return FaceRecord.of(shown, DETECTED, frame=index, **seen)
         points, initial = np.where(own.corrected[:, None], [own.points, own.initial], shown)
-        return replace(own, points=points, initial=initial)
+        return replace(own, points=points, initial=initial, **seen)
 
     def with_correction(self, record: FaceRecord) -> "Performance":
         """With an edited `record` for its frame. One with nothing moved removes the correction."""

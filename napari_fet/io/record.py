@@ -11,12 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_fet import scheme
 from napari_fet.errors import InputError
-from napari_fet.face import as_landmarks
+from napari_fet.face import Face, as_landmarks, as_numbers
+from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
 VERSION = 2
 # For each version, the fields that it added, with what they are in a record from before it.
-_ADDED: dict[int, dict[str, Any]] = {2: {"fingerprint": None, "signature": None}}
+_ADDED: dict[int, dict[str, Any]] = {
+    2: dict.fromkeys(["fingerprint", "signature", "irises", "placed_irises", "depth"])
+}
+_SHAPES = {"irises": (2, 2), "placed_irises": (2, 2), "depth": (scheme.COUNT,)}
+_EYES = np.array([scheme.LEFT_EYE, scheme.RIGHT_EYE])
 DETECTED, IMPORTED, CORRECTED = "detected", "imported", "corrected"
 _DAMAGED = "the record of corrections is damaged. Restore the file, or remove it."
 
@@ -58,6 +63,10 @@ class FaceRecord:
         What that picture showed round the face when the record was saved.
     signature
         A hash of the picture's or video's file, by which it is known under another name.
+    irises, depth
+        As in `Face`, from the face mesh. Only the mesh's own points, corrected or not, have depth.
+    placed_irises
+        Where a person put the irises instead.
     """
 
     points: Points = field(repr=False)
@@ -70,17 +79,36 @@ class FaceRecord:
     size: tuple[int, int] | None = None
     fingerprint: Fingerprint | None = field(default=None, repr=False)
     signature: str | None = field(default=None, repr=False)
+    irises: Points | None = field(default=None, repr=False)
+    depth: Points | None = field(default=None, repr=False)
+    placed_irises: Points | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         points = as_landmarks(self.points)
         initial = points if self.initial is self.points else as_landmarks(self.initial)
         object.__setattr__(self, "points", points)
         object.__setattr__(self, "initial", initial)
+        for name, shape in _SHAPES.items():
+            if (values := getattr(self, name)) is not None:
+                object.__setattr__(self, name, as_numbers(name, values, shape))
 
     @classmethod
     def of(cls, points: Any, source: str = IMPORTED, **details: Any) -> "FaceRecord":
         """A face with nothing corrected yet."""
         return cls(points, points, source, **details)
+
+    def face(self, image: Image, **details: Any) -> Face:
+        """The face that these points, irises and depth make in a picture."""
+        return Face(image, self.points, irises=self._irises_now(), depth=self.depth, **details)
+
+    def _irises_now(self) -> Points | None:
+        """An iris stays where it was seen, unless its eye has been moved away from it."""
+        if self.placed_irises is not None or self.irises is None:
+            return self.placed_irises
+        eyes = self.points[_EYES]
+        half_widths = np.linalg.norm(eyes[:, 0] - eyes[:, 3], axis=1) / 2
+        is_left_behind = np.linalg.norm(self.irises - eyes.mean(axis=1), axis=1) > half_widths
+        return self.irises + is_left_behind[:, None] * (eyes - self.initial[_EYES]).mean(axis=1)
 
     @property
     def corrected(self) -> NDArray[np.bool_]:
@@ -97,7 +125,8 @@ class FaceRecord:
 
     @property
     def is_edited(self) -> bool:
-        return bool(self.done or self.hidden or self.corrected.any())
+        has_moved = self.corrected.any() or self.placed_irises is not None
+        return bool(self.done or self.hidden or has_moved)
 
     @property
     def is_trusted(self) -> bool:
@@ -118,7 +147,8 @@ class FaceRecord:
 
     def _identity(self) -> tuple[Any, ...]:
         marks = (self.source, self.hidden, self.done, self.frame)
-        return (self.points.tobytes(), self.initial.tobytes(), *marks)
+        irises = None if self.placed_irises is None else self.placed_irises.tobytes()
+        return (self.points.tobytes(), self.initial.tobytes(), irises, *marks)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, FaceRecord) and self._identity() == other._identity()
@@ -141,12 +171,12 @@ class FaceRecord:
             "fingerprint": self.fingerprint
             and {"box": list(self.fingerprint.box), "bits": self.fingerprint.bits.hex()},
             "signature": self.signature,
-        }
+        } | {name: _listed(getattr(self, name)) for name in _SHAPES}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "FaceRecord":
         """The reverse of `to_dict`, refusing anything that it could not have written."""
-        match _upgraded(stored):
+        match stored := _upgraded(stored):
             case {
                 "points": points,
                 "source": "detected" | "imported" as source,
@@ -168,8 +198,13 @@ class FaceRecord:
                     size=(size[0], size[1]) if size else None,
                     fingerprint=_fingerprint(fingerprint),
                     signature=signature,
+                    **{name: stored.get(name) for name in _SHAPES},
                 )
         raise InputError(_DAMAGED)
+
+
+def _listed(values: Points | None) -> list[Any] | None:
+    return None if values is None else values.tolist()
 
 
 def _upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,14 +11,15 @@ from napari_fet.face import Face
 from napari_fet.geometry.alignment import face_width
 from napari_fet.geometry.warp import Triangles
 from napari_fet.landmarks.detectors import asked_for, load_detector, mesh_mapping, mesh_scheme
-from napari_fet.landmarks.detectors.mesh_detector import MeshDetector, view_of_landmarks
+from napari_fet.landmarks.detectors.mesh_detector import MeshDetector, fit_of, view_of_landmarks
 from napari_fet.landmarks.detectors.mesh_model import MeshModel, load_mesh
 from napari_fet.landmarks.detectors.mesh_scheme import Vertices
-from napari_fet.landmarks.detectors.protocol import faces_in
+from napari_fet.landmarks.detectors.protocol import Fit, faces_in
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.scheme import Points
 
 _ANOTHER_PLACE = 0.1  # face widths between the mesh's points and the given ones, at the median
+_OWN_POINT, _NEARLY_ALL = 0.006, 90  # face widths from where the mesh puts it; a percentile
 
 
 class DenseMesh(NamedTuple):
@@ -27,6 +28,13 @@ class DenseMesh(NamedTuple):
     points: Points
     depth: NDArray[np.float64]
     triangles: Triangles
+    landmarks: Points
+    geometry: bytes
+
+    def following(self, landmarks: Points) -> "DenseMesh":
+        """The mesh, bent to pass through these 68 points instead of its `landmarks`."""
+        points = mesh_mapping.bent(self.points, landmarks - self.landmarks, self.geometry)
+        return self._replace(points=points, landmarks=landmarks)
 
     @property
     def edges(self) -> NDArray[np.int32]:
@@ -59,8 +67,9 @@ def detect_faces(image: ArrayLike, **settings: Any) -> list[Face]:
 
 
 def with_irises(face: Face, **settings: Any) -> Face:
-    """The face with the irises and the depth that it lacks, from the face mesh.
+    """The face with the irises that it lacks, from the face mesh.
 
+    It also gains depth if its points are the mesh's own, since that is how a transfer knows them.
     The 68 points stay as they are. The face comes back unchanged if the `settings` choose dlib,
     if the mesh's model is not at hand, or if the mesh sees no face at those points.
     """
@@ -69,11 +78,17 @@ def with_irises(face: Face, **settings: Any) -> Face:
     model = _model(settings)
     if model is None or (vertices := _vertices(model, face)) is None:
         return face
-    return replace(
-        face,
-        irises=vertices[mesh_scheme.IRISES, :2] if face.irises is None else face.irises,
-        depth=mesh_mapping.mapping()(vertices)[:, 2] if face.depth is None else face.depth,
-    )
+    fit = fit_of(vertices)
+    if face.depth is None and _miss(fit, face) < 2 * _OWN_POINT:
+        # Detection looks from another start, and its points must get its very irises and depth.
+        fit = min([fit, *MeshDetector(model).find(face.image, 0)], key=lambda f: _miss(f, face))
+        face = replace(face, depth=fit.depth if _miss(fit, face) < _OWN_POINT else None)
+    return face if face.irises is not None else replace(face, irises=fit.irises)
+
+
+def _miss(fit: Fit, face: Face) -> float:
+    apart = np.linalg.norm(fit.landmarks - face.landmarks, axis=1)
+    return float(np.percentile(apart, _NEARLY_ALL) / face_width(face.landmarks))
 
 
 def dense_mesh(face: Face, **settings: Any) -> DenseMesh | None:
@@ -81,8 +96,9 @@ def dense_mesh(face: Face, **settings: Any) -> DenseMesh | None:
     model = _model(settings)
     if model is None or (vertices := _vertices(model, face)) is None:
         return None
-    bent = mesh_mapping.bent(vertices, face.landmarks, model.geometry)
-    return DenseMesh(bent[:, :2], bent[:, 2], mesh_mapping.triangles(model.geometry))
+    skin, triangles = vertices[: mesh_scheme.SKIN], mesh_mapping.triangles(model.geometry)
+    own = DenseMesh(skin[:, :2], skin[:, 2], triangles, fit_of(vertices).landmarks, model.geometry)
+    return own.following(face.landmarks)
 
 
 def _model(settings: dict[str, Any]) -> MeshModel | None:
@@ -94,6 +110,6 @@ def _vertices(model: MeshModel, face: Face) -> Vertices | None:
     if face.is_part:
         return None
     vertices, certainty = MeshDetector(model).settle(face.image, view_of_landmarks(face.landmarks))
-    apart = np.linalg.norm(mesh_mapping.mapping()(vertices)[:, :2] - face.landmarks, axis=1)
+    apart = np.linalg.norm(fit_of(vertices).landmarks - face.landmarks, axis=1)
     is_there = certainty > 0 and np.median(apart) < _ANOTHER_PLACE * face_width(face.landmarks)
     return vertices if is_there else None

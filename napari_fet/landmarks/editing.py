@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from napari_fet import scheme
-from napari_fet.io.record import DETECTED, FaceRecord
+from napari_fet.io.record import FaceRecord
 from napari_fet.scheme import Points
 
 _LEAST_PULL = 0.05  # a point that would follow by less stays exactly where it is
@@ -35,11 +35,23 @@ def hidden_toggled(record: FaceRecord, numbers: Iterable[int]) -> FaceRecord:
     return replace(record, hidden=hidden)
 
 
-def redetected(record: FaceRecord, detected: Points) -> FaceRecord:
+def irises_placed(record: FaceRecord, irises: Points | None) -> FaceRecord:
+    """The irises where a person put them, or with None back where they were detected."""
+    return replace(record, placed_irises=irises)
+
+
+def redetected(record: FaceRecord, detected: FaceRecord) -> FaceRecord:
     """A new detection, which moves every point that is not corrected, and so undoes "done"."""
-    points = np.where(record.corrected[:, None], record.points, detected)
-    done = record.done and np.array_equal(points, record.points)
-    return replace(record, points=points, initial=detected, source=DETECTED, done=done)
+    points = np.where(record.corrected[:, None], record.points, detected.points)
+    return replace(
+        record,
+        points=points,
+        initial=detected.points,
+        source=detected.source,
+        done=record.done and np.array_equal(points, record.points),
+        irises=detected.irises,
+        depth=detected.depth,
+    )
 
 
 def copied(previous: FaceRecord, size: tuple[int, int]) -> Points:

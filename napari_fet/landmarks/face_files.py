@@ -6,8 +6,8 @@ from typing import Any
 
 from napari_fet.face import Face
 from napari_fet.io.pictures import read_picture
+from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks.reading import read_face
-from napari_fet.scheme import Points
 
 
 class FaceFiles(Sequence[Face]):
@@ -15,16 +15,16 @@ class FaceFiles(Sequence[Face]):
 
     def __init__(self, paths: Sequence[Path], **detection: Any) -> None:
         self._paths, self._detection = paths, detection
-        self._landmarks: dict[Path, Points] = {}
+        self._records: dict[Path, FaceRecord] = {}
 
     def __len__(self) -> int:
         return len(self._paths)
 
     def __getitem__(self, index: Any) -> Any:
         path = self._paths[index]
-        if path in self._landmarks:
+        if path in self._records:
             image, profile = read_picture(path)
-            return Face(image, self._landmarks[path], path, profile)
+            return self._records[path].face(image, path=path, profile=profile)
         face = read_face(path, **self._detection)
-        self._landmarks[path] = face.landmarks
+        self._records[path] = FaceRecord.of(face.landmarks, irises=face.irises, depth=face.depth)
         return face

@@ -12,7 +12,7 @@ from napari_fet.geometry.alignment import Similarity, fit_similarity
 from napari_fet.io.files import StrPath
 from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks.detectors import load_detector
-from napari_fet.landmarks.detectors.protocol import refined
+from napari_fet.landmarks.detectors.protocol import Fit, refined
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
@@ -26,7 +26,7 @@ def from_box(
     image: Image, corners: ArrayLike, predictor: StrPath = "", detector: str = "auto"
 ) -> FaceRecord:
     """Landmarks for the face in the upright box that has these (row, column) corners."""
-    low, high = np.min(corners, axis=0), np.max(corners, axis=0)
+    low, high = np.sort(np.array(corners, dtype=np.float64), axis=0)[[0, -1]]
     if min(high - low) < _SMALLEST:
         raise InputError("the box is too small. Drag it from the brows to the chin, ear to ear.")
     side = float(np.sqrt(np.prod(high - low)))
@@ -35,7 +35,7 @@ def from_box(
     mean_face = low + scheme.template() * (high - low)
     if (
         fitted is not None
-        and np.linalg.norm(fitted - mean_face, axis=1).mean() > _BOX_TOLERANCE * side
+        and np.linalg.norm(fitted.landmarks - mean_face, axis=1).mean() > _BOX_TOLERANCE * side
     ):
         fitted = None  # it has wandered off
     return _record(image, fitted, mean_face)
@@ -57,7 +57,7 @@ def from_clicks(
     tolerance = _CLICK_TOLERANCE * np.linalg.norm(clicked[:2].mean(axis=0) - clicked[2])
     if (
         fitted is not None
-        and np.linalg.norm(_eyes_and_mouth(fitted) - clicked, axis=1).max() > tolerance
+        and np.linalg.norm(_eyes_and_mouth(fitted.landmarks) - clicked, axis=1).max() > tolerance
     ):
         fitted = None  # the user knows better where the face is
     affine = np.linalg.solve(np.c_[anchors, np.ones(3)], clicked)
@@ -69,13 +69,14 @@ def _eyes_and_mouth(points: Points) -> Points:
     return np.array([points[part].mean(axis=0) for part in parts])
 
 
-def _fitted(image: Image, box: Similarity, settings: DetectionSettings) -> Points | None:
+def _fitted(image: Image, box: Similarity, settings: DetectionSettings) -> Fit | None:
     try:
         detector = load_detector(settings)
-        points = detector.in_box(image, box).landmarks
+        fit = detector.in_box(image, box)
         for _ in range(2):  # a hand-drawn box is further off than the detector's
-            points = refined(detector, image, points).landmarks
-        return Face(image, points).landmarks
+            fit = refined(detector, image, fit.landmarks)
+        Face(image, fit.landmarks)
+        return fit
     except ModelError:
         if settings.predictor:
             raise
@@ -84,7 +85,9 @@ def _fitted(image: Image, box: Similarity, settings: DetectionSettings) -> Point
         return None
 
 
-def _record(image: Image, fitted: Points | None, mean_face: Points) -> FaceRecord:
+def _record(image: Image, fitted: Fit | None, mean_face: Points) -> FaceRecord:
     if fitted is None:
         return FaceRecord.of(Face(image, mean_face).landmarks, size=image.shape[:2])
-    return FaceRecord.of(fitted, DETECTED, size=image.shape[:2])
+    return FaceRecord.of(
+        fitted.landmarks, DETECTED, size=image.shape[:2], irises=fitted.irises, depth=fitted.depth
+    )

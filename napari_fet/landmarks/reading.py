@@ -14,6 +14,8 @@ from napari_fet.io.landmarks import parse_file, read_records
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.record import DETECTED, FaceRecord, largest_first
 from napari_fet.landmarks.belonging import fitted_to, plainly_belongs, verdicts
+from napari_fet.landmarks.detectors import asked_for
+from napari_fet.landmarks.detectors.mesh_model import mesh_at_hand
 from napari_fet.landmarks.orphans import unsigned_orphans
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.sidecars import Stored, faces_of, stored_in_turn
@@ -73,8 +75,8 @@ class FoundFaces:
         if count > 1:
             chosen = "the largest" if number == 1 else f"face {number}"
             several.append(f"{count} faces were found; {chosen} is used.")
-        notes = self.told(several)
-        return Face(self.image, self.records[number - 1].points, self.path, self.profile, notes)
+        record, notes = self.records[number - 1], self.told(several)
+        return record.face(self.image, path=self.path, profile=self.profile, notes=notes)
 
     def told(self, warnings: Sequence[str] = ()) -> tuple[str, ...]:
         """Log the notes and the warnings, and these further ones, and return them."""
@@ -90,7 +92,8 @@ def read_face(path: StrPath, face: int = 1, **settings: Any) -> Face:
 
     Saved corrections come first, then a landmark file with the picture's name, then an imglab
     file that lists the picture, and last the detector. Points that no longer sit on the face are
-    passed over. `Face.notes` says which file was used, and which was not.
+    passed over. `Face.notes` says which file was used, and which was not. Where the face mesh's
+    model is at hand, points from a file gain irises; see `detection.with_irises`.
 
     Parameters
     ----------
@@ -99,7 +102,7 @@ def read_face(path: StrPath, face: int = 1, **settings: Any) -> Face:
     face
         Which face, counted from 1 for the largest.
     **settings
-        `predictor` and `smallest_face`; see `DetectionSettings`.
+        `detector`, `predictor` and `smallest_face`; see `DetectionSettings`.
     """
     if not isinstance(face, Integral) or face < 1:
         raise SettingError(f"face must be a whole number from 1, the largest, not {face!r}.")
@@ -142,6 +145,8 @@ def faces_from(
         is_short = len(found.stale) > stale_before
         if found.file:
             break
+    if at_least:
+        found = replace(found, records=_with_irises(found.image, found.records, settings))
     were_removed = found.file and not found.records
     if were_removed or not at_least or (len(found.records) >= at_least and not is_short):
         return found
@@ -151,6 +156,26 @@ def faces_from(
     except ModelError as error:
         raise ModelError(" ".join([str(error), *found.warnings])) from error
     return replace(found, records=tuple(largest_first(records) if is_short else records))
+
+
+def _with_irises(
+    image: Image, records: Sequence[FaceRecord], settings: dict[str, Any]
+) -> tuple[FaceRecord, ...]:
+    """Stored faces with what the mesh adds to them, if its model is at hand."""
+    is_wanted = any(record.irises is None for record in records)
+    if (
+        not is_wanted
+        or asked_for(DetectionSettings.from_mapping(settings)) == "dlib"
+        or not mesh_at_hand()
+    ):
+        return tuple(records)
+    from napari_fet.landmarks.detection import with_irises  # slow to import
+
+    def completed(record: FaceRecord) -> FaceRecord:
+        face = with_irises(Face(image, record.initial), **settings)
+        return replace(record, irises=face.irises, depth=face.depth)
+
+    return tuple(completed(record) if record.irises is None else record for record in records)
 
 
 def _with_stored(found: FoundFaces, stored: Stored, settings: dict[str, Any]) -> FoundFaces:
@@ -209,7 +234,7 @@ def import_faces(
         for cause, _ in verdicts(image, records, **settings):
             if cause:
                 raise InputError(f"these landmarks are not used: {cause}. Choose another file.")
-        return [fitted_to(image, record) for record in records]
+        return list(_with_irises(image, [fitted_to(image, one) for one in records], settings))
 
 
 def new_faces(image: Image, known: Sequence[FaceRecord] = (), **settings: Any) -> list[FaceRecord]:
@@ -218,5 +243,8 @@ def new_faces(image: Image, known: Sequence[FaceRecord] = (), **settings: Any) -
 
     size = image.shape[:2]
     faces = detect_faces(image, **settings)
-    found = (FaceRecord.of(face.landmarks, DETECTED, size=size) for face in faces)
+    found = (
+        FaceRecord.of(face.landmarks, DETECTED, size=size, irises=face.irises, depth=face.depth)
+        for face in faces
+    )
     return [record for record in found if not any(map(record.is_same_face, known))]

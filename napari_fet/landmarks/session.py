@@ -83,10 +83,10 @@ class Session:
     def record(self) -> FaceRecord:
         return self.records[self.chosen]
 
-    def face(self, points: Points | None = None) -> Face:
-        """The chosen face, or the picture with other `points`, as during a drag."""
-        landmarks = self.record.points if points is None else points
-        return Face(self.found.image, landmarks, self.found.path, self.found.profile)
+    def face(self, record: FaceRecord | None = None) -> Face:
+        """The chosen face, or the picture with another `record`, as during a drag."""
+        found = self.found
+        return (record or self.record).face(found.image, path=found.path, profile=found.profile)
 
     def choose(self, index: int) -> None:
         self._state = _State(self.records, range(len(self.records))[index])
@@ -94,14 +94,14 @@ class Session:
     def face_at(self, position: ArrayLike) -> int | None:
         """The index of the face under a click."""
         distances = [
-            np.linalg.norm(record.points.mean(axis=0) - position) / radius(record.points)
+            np.linalg.norm(record.points.mean(axis=0) - np.asarray(position)) / radius(record.points)
             for record in self.records
         ]
         return int(np.argmin(distances)) if min(distances, default=np.inf) < 1.7 else None
 
     def edit(self, record: FaceRecord) -> None:
         """Replace the chosen face; points that cannot be a face in this picture are refused."""
-        self.face(record.points)
+        self.face(record)
         before, after = self.records[: self.chosen], self.records[self.chosen + 1 :]
         self._change((*before, record, *after), self.chosen)
 
@@ -110,9 +110,7 @@ class Session:
         twins = [index for index, other in enumerate(self.records) if other.is_same_face(record)]
         if twins:
             self.choose(twins[0])
-            self._swap(
-                replace(editing.redetected(self.record, record.points), source=record.source)
-            )
+            self._swap(editing.redetected(self.record, record))
         else:
             self._change((*self.records, record), len(self.records))
 
@@ -120,7 +118,7 @@ class Session:
         """Move the face that is there, or else the chosen one, to `points`, as corrections."""
         record = FaceRecord.of(points, size=self.found.image.shape[:2])
         if not self.records:
-            self.face(points)
+            self.face(record)
             self.place(record)
             return
         twins = [index for index, other in enumerate(self.records) if other.is_same_face(record)]
@@ -148,7 +146,7 @@ class Session:
             if twin is None:
                 records.append(new)
             else:
-                records[twin] = editing.redetected(records[twin], new.points)
+                records[twin] = editing.redetected(records[twin], new)
         self._replace(tuple(records), self.chosen)
 
     @property
@@ -160,7 +158,7 @@ class Session:
 
     def _swap(self, record: FaceRecord) -> None:
         """`edit`, for points that no hand moved."""
-        self.face(record.points)
+        self.face(record)
         if not np.array_equal(record.points, self.record.points):
             record = replace(record, done=False)
         before, after = self.records[: self.chosen], self.records[self.chosen + 1 :]

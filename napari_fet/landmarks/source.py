@@ -57,4 +57,4 @@ def _followed(person: Face, path: StrPath, settings: dict[str, Any]) -> Face:
 
 
 def _faces(found: FoundFaces) -> list[Face]:
-    return [Face(found.image, record.points) for record in found.records]
+    return [record.face(found.image) for record in found.records]

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from napari_fet import FetError
-from napari_fet.io import workspace
-from napari_fet.io.workspace import read_workspace, write_workspace
+from napari_fet.io.workspace import WORKSPACE, read_workspace, write_workspace
 
 CONTENT = {"a": [np.arange(6, dtype=np.uint16).reshape(2, 3), {"b": b"\0\1", "c": 0.1}]}
 
@@ -17,7 +17,8 @@ CONTENT = {"a": [np.arange(6, dtype=np.uint16).reshape(2, 3), {"b": b"\0\1", "c"
 def forged(path, document, **members):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(
-            "workspace.json", json.dumps({"format": workspace.FORMAT, "version": 1} | document)
+            "workspace.json",
+            json.dumps({"format": "napari-fet workspace", "version": 1} | document),
         )
         for name, content in members.items():
             archive.writestr(f"{name[1:]}.npy", content)
@@ -56,12 +57,12 @@ def test_a_newer_or_forged_file_is_refused_by_name(document, member, message, tm
         read_workspace(forged(tmp_path / "a.fet", document, n0=member))
 
 
-def test_the_unpacked_size_is_limited_both_ways(tmp_path, monkeypatch):
-    monkeypatch.setattr(workspace, "MAX_UNPACKED_MEGABYTES", 1)
+def test_the_unpacked_size_is_limited_both_ways(tmp_path):
+    small = replace(WORKSPACE, max_megabytes=1)
     with pytest.raises(FetError, match="1 MB unpacked"):
-        read_workspace(forged(tmp_path / "a.fet", {}, n0=bytes(2 * 10**6)))
+        small.read(forged(tmp_path / "a.fet", {}, n0=bytes(2 * 10**6)))
     with pytest.raises(FetError, match="1 MB unpacked"):
-        write_workspace(tmp_path / "b.fet", {"a": np.zeros(10**6)})
+        small.write(tmp_path / "b.fet", {"a": np.zeros(10**6)})
 
 
 @given(st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), min_size=1, max_size=4))

@@ -9,13 +9,19 @@ import pytest
 import napari_fet as fet
 from napari_fet import scheme
 from napari_fet.geometry.alignment import face_width
+from napari_fet.io import downloads
 from napari_fet.io.pictures import read_picture
+from napari_fet.landmarks import editing
 from napari_fet.landmarks.detection import dense_mesh, with_irises
 from napari_fet.landmarks.detectors import hog, mesh_scheme
 from napari_fet.landmarks.detectors.mesh_mapping import mapping
+from napari_fet.landmarks.face_files import FaceFiles
+from napari_fet.landmarks.reading import read_faces
+from napari_fet.landmarks.session import Session
+from napari_fet.landmarks.source import read_source
 from tests import london
 from tests.detectors import needs_mesh
-from tests.faces import sample
+from tests.faces import copy_sample, correct, sample
 
 pytestmark = needs_mesh
 
@@ -91,7 +97,7 @@ def test_irises_are_added_to_given_points_which_stay():
     face, (detected,) = with_irises(given), fet.detect_faces(given.image)
     assert np.array_equal(face.landmarks, given.landmarks)
     assert np.abs(face.irises - detected.irises).max() < 1
-    assert np.corrcoef(face.depth, detected.depth)[0, 1] > 0.99
+    assert face.depth is None  # these points are dlib's
     dragged = replace(given, irises=face.irises + 3)
     assert np.array_equal(with_irises(dragged).irises, dragged.irises)
     blank = replace(given, image=np.zeros_like(given.image))
@@ -126,3 +132,35 @@ def test_irises_and_depth_are_read_only_and_outlast_a_correction():
     for name in ("irises", "depth"):
         assert np.array_equal(getattr(moved, name), getattr(face, name))
         assert not getattr(moved, name).flags.writeable
+
+
+def test_a_read_face_is_the_detected_one_also_from_an_exported_file(tmp_path):
+    picture = copy_sample(tmp_path, "smiling")
+    (detected,) = fet.detect_faces(read_picture(picture).image)
+    faces = [fet.read_face(picture)]
+    fet.write_landmarks(picture.with_suffix(".pts"), detected.landmarks)
+    files = FaceFiles([picture])
+    faces += [fet.read_face(picture), files[0], files[0], read_source([picture, picture])[1]]
+    correct(picture, scheme.CHIN, (9, 0))
+    for face in (*faces, fet.read_face(picture)):
+        np.testing.assert_allclose(face.irises, detected.irises)
+        np.testing.assert_allclose(face.depth, detected.depth)
+
+
+def test_other_points_gain_only_irises_and_never_by_a_download(tmp_path, monkeypatch):
+    picture = copy_sample(tmp_path, "smiling", with_points=True)
+    face = fet.read_face(picture)
+    assert (face.irises is None, face.depth is None) == (False, True)
+    assert fet.read_face(picture, detector="dlib").irises is None
+    monkeypatch.delenv("NAPARI_FET_MESH")
+    monkeypatch.setattr(downloads, "download", lambda *_: pytest.fail("it downloads"))
+    assert fet.read_face(picture).irises is None
+
+
+def test_an_iris_stays_unless_its_eye_is_moved_away(tmp_path):
+    session = Session(read_faces(copy_sample(tmp_path)))
+    seen = session.face().irises
+    session.edit(editing.moved(session.record, scheme.UPPER_LIDS, (3, 0)))
+    assert np.array_equal(session.face().irises, seen)
+    session.edit(editing.moved(session.record, scheme.LEFT_EYE, (60, 0)))
+    np.testing.assert_allclose(session.face().irises - seen, [[61, 0], [0, 0]])

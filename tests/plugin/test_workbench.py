@@ -6,6 +6,7 @@ from qtpy.QtTest import QTest
 import napari_fet as fet
 from napari_fet.io.landmarks import read_records
 from napari_fet.landmarks.samples import sample_face
+from tests.detectors import needs_mesh
 from tests.driving import canvas_of, click, mouse, open_widget, settle
 from tests.faces import copy_sample, correct, two_faces
 
@@ -266,3 +267,37 @@ def test_a_stacks_slices_keep_their_edits_and_files_go_in_and_out(bench, tmp_pat
     assert not len(viewer.layers)
     viewer.window.remove_dock_widget("all")
     assert not viewer.keymap
+
+
+def test_an_iris_is_dragged_saved_and_undone_and_the_result_follows(viewer, tmp_path):
+    (target,) = viewer.open(copy_sample(tmp_path, "target_1", with_points=True))
+    widget = transferring(viewer, tmp_path, target)
+    landmarks, result = widget.landmarks[1], viewer.layers["Result"]
+    viewer.scene.camera.zoom *= 3
+    viewer.scene.camera.center = landmarks.points.data_to_world(landmarks.irises()[0])
+    landmarks.fit_sizes()
+    start, before, centre = landmarks.irises(), result.data.copy(), viewer.scene.camera.center
+    mouse(widget, "hover", landmarks.points, start[0])
+    drag(widget, landmarks.points, start[0], start[0] + [0, 9])
+    moved = fet.read_face(tmp_path / "smiling.jpg").irises - start
+    np.testing.assert_allclose(moved, [[0, 9], [0, 0]], atol=1)
+    assert (corrected(tmp_path / "smiling.jpg"), len(landmarks.points.data)) == ([], 68)
+    assert (viewer.scene.camera.center, landmarks.points.mode) == (centre, "select")
+    assert not np.array_equal(result.data, before)
+    press(widget, KEY.Key_Z, HELD.ControlModifier)
+    np.testing.assert_array_equal(result.data, before)
+
+
+@needs_mesh
+def test_the_dense_mesh_follows_a_drag(bench, tmp_path):
+    bench.faces.detection.set_values({"detector": "mesh"})
+    points = opened(bench, copy_sample(tmp_path))
+    bench.dense.click()
+    settle(bench)
+    before, chin = bench.viewer.layers["Dense mesh"].data[:, 0].copy(), points.data[8].copy()
+    drag(bench, points, chin, chin + np.array([20, 0]))
+    moved = bench.viewer.layers["Dense mesh"].data[:, 0] - before
+    assert moved[np.linalg.norm(before - chin, axis=1).argmin(), 0] > 15
+    assert np.median(np.abs(moved)) < 1
+    bench.dense.click()
+    assert "Dense mesh" not in bench.viewer.layers

@@ -135,9 +135,12 @@ def _halvings(side: float) -> int:
 
 
 def _fit(placed: Placed) -> Fit:
-    points = mapping()(placed.vertices)
-    irises = placed.vertices[mesh_scheme.IRISES, :2]
-    return Fit(points[:, :2], irises, points[:, 2], placed.certainty)
+    return fit_of(placed.vertices)._replace(certainty=placed.certainty)
+
+
+def fit_of(vertices: mesh_scheme.Vertices) -> Fit:
+    points = mapping()(vertices)
+    return Fit(points[:, :2], vertices[mesh_scheme.IRISES, :2], points[:, 2])
 
 
 def _hit(fit: Fit) -> Hit:
@@ -170,7 +173,7 @@ def view_of_landmarks(landmarks: Points) -> Similarity:
 
 def _view(points: Points, left_eye: Points, right_eye: Points) -> Similarity:
     """The square that the network expects round these points: level with the eyes."""
-    turn = Similarity(np.exp(1j * np.angle(as_complex(right_eye - left_eye) / 1j)))
+    turn = Similarity(complex(np.exp(1j * np.angle(as_complex(right_eye - left_eye) / 1j))))
     upright = turn.inverse(points)
     low, high = upright.min(axis=0), upright.max(axis=0)
     side = max(_MARGIN * (high - low).max(), 1)

@@ -76,7 +76,6 @@ def _spreading(geometry: bytes) -> NDArray[np.float64]:
     return np.linalg.solve(_SLACK * bending.T @ bending + weights.T @ weights, weights.T)
 
 
-def bent(vertices: Vertices, landmarks: Points, geometry: bytes) -> Vertices:
-    """The skin's vertices, shifted within the picture so that their 68 points are `landmarks`."""
-    shifts = _spreading(geometry) @ (landmarks - mapping()(vertices)[:, :2])
-    return vertices[:SKIN] + np.c_[shifts, np.zeros(SKIN)]
+def bent(vertices: Points, shifts: Points, geometry: bytes) -> Points:
+    """The skin's vertices in the picture, moved so that their 68 points move by `shifts`."""
+    return vertices[:SKIN] + _spreading(geometry) @ shifts

@@ -53,13 +53,9 @@ def load_mesh(insist: bool = True) -> MeshModel | None:
     and no process tries again for a day. A wrong path in `VARIABLE` is always refused.
     """
     with _loading:
-        if chosen := os.environ.get(VARIABLE):
-            if not Path(chosen).is_file():
-                raise ModelError(f"{chosen}: there is no such face mesh model. Check {VARIABLE}.")
-            return _read(Path(chosen))
+        if model := mesh_at_hand():
+            return model
         path = downloads.cache_folder() / NAME
-        with suppress(ModelError, OSError):
-            return _read(path)
         marker = path.with_suffix(".failed")
         if not insist and _has_just_failed(marker):
             return None
@@ -73,6 +69,17 @@ def load_mesh(insist: bool = True) -> MeshModel | None:
                 f"There is no face mesh model: {error} Set {VARIABLE} to a copy of {NAME}, "
                 "or choose the detector dlib."
             ) from error
+
+
+def mesh_at_hand() -> MeshModel | None:
+    """The model, if it needs no download."""
+    if chosen := os.environ.get(VARIABLE):
+        if not Path(chosen).is_file():
+            raise ModelError(f"{chosen}: there is no such face mesh model. Check {VARIABLE}.")
+        return _read(Path(chosen))
+    with suppress(ModelError, OSError):
+        return _read(downloads.cache_folder() / NAME)
+    return None
 
 
 def _downloaded(path: Path) -> MeshModel:

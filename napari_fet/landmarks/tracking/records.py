@@ -2,36 +2,38 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_fet import scheme
 from napari_fet.errors import NoFaceError
-from napari_fet.face import Face
-from napari_fet.geometry.alignment import face_width, head_frame
+from napari_fet.geometry.alignment import head_frame
 from napari_fet.geometry.masks import smoothstep
 from napari_fet.io.record import FaceRecord
 from napari_fet.io.video import Clip
 from napari_fet.landmarks.tracking.track import Track, bridged
-from napari_fet.scheme import Points
 
 
 def track_from_records(clip: Clip, records: Sequence[FaceRecord]) -> Track:
-    """Another tool's landmarks, as they are. Of several faces in a frame, the nearest counts."""
-    landmarks, found = np.zeros((len(clip), scheme.COUNT, 2), np.float32), np.zeros(len(clip), bool)
-    by_frame: dict[int, list[Points]] = {}
-    for place, record in enumerate(records):
-        by_frame.setdefault(place if record.frame is None else record.frame, []).append(
-            record.points
-        )
-    if not by_frame or not 0 <= min(by_frame) <= max(by_frame) < len(clip):
+    """Stored landmarks as they are, from at most one record a frame."""
+    frames = [record.frame or 0 for record in records]
+    if not frames or not 0 <= min(frames) <= max(frames) < len(clip):
         raise NoFaceError(f"these landmarks are not for the {len(clip)} frames of {clip.name}.")
-    image, last = clip.frame(0), max(by_frame[min(by_frame)], key=face_width)
-    for index in sorted(by_frame):
-        last = by_frame[index][np.abs(np.array(by_frame[index]) - last).sum(axis=(1, 2)).argmin()]
-        landmarks[index], found[index] = Face(image, last).landmarks, True
-    return bridged(Track(landmarks, found), clip.name)
+    image = clip.frame(0)
+    faces = [record.face(image) for record in records]
+
+    def gathered(name: str) -> Any:
+        values = [getattr(face, name) for face in faces]
+        if any(value is None for value in values):
+            return None
+        every = np.zeros((len(clip), *values[0].shape), np.float32)
+        every[frames] = values
+        return every
+
+    found = np.isin(np.arange(len(clip)), frames)
+    track = Track(gathered("landmarks"), found, irises=gathered("irises"), depth=gathered("depth"))
+    return bridged(track, clip.name)
 
 
 def corrected(
@@ -56,4 +58,8 @@ def corrected(
             reach = np.minimum(reaches[int(since[index] > 0)], carry + 1e-9)
             shares = smoothstep(abs(since[index]) / reach, 1, 0)[:, None]
             landmarks[index] += shares * head_frame(track.landmarks[index]).vectors(offsets)
-    return replace(track, landmarks=landmarks)
+    irises = None if track.irises is None else track.irises.copy()
+    for frame, record in records.items():
+        if irises is not None and record.placed_irises is not None:
+            irises[frame] = record.placed_irises
+    return replace(track, landmarks=landmarks, irises=irises)

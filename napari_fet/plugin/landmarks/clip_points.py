@@ -55,7 +55,7 @@ class ClipPoints(EditablePoints):
     def _report(self, is_final: bool) -> None:
         if not self.session.records:
             return
-        record = self.session.record.with_points(self.face().landmarks)
+        record = self.shown
         if record != self._reported or (is_final and self._is_dragged):
             self._reported, self._is_dragged = record, not is_final
             self.corrected.emit(self._performance.with_correction(record), is_final)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from napari_fet import scheme
 from napari_fet.io.record import radius
 from napari_fet.landmarks import editing
 from napari_fet.landmarks.names import part_with
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _ARROWS = {"Up": (-1, 0), "Down": (1, 0), "Left": (0, -1), "Right": (0, 1)}
 _FINE = 0.25
+_EYES = (scheme.LEFT_EYE, scheme.RIGHT_EYE)
 
 
 class LandmarkKeys:
@@ -43,8 +45,11 @@ class LandmarkKeys:
             session.redo()
 
     def reset(self) -> None:
+        """An eye's points take the irises back with them."""
         if numbers := self._owner.selected:
-            self._owner.edit(editing.reset(self._owner.session.record, numbers))
+            record = editing.reset(self._owner.session.record, numbers)
+            has_an_eye = any(set(eye) <= set(numbers) for eye in _EYES)
+            self._owner.edit(editing.irises_placed(record, None) if has_an_eye else record)
 
     def hide(self) -> None:
         if numbers := self._owner.selected:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from napari_fet.landmarks import editing, suspects
 from napari_fet.landmarks.reading import NO_FACE
 from napari_fet.landmarks.session import Session
 from napari_fet.plugin.landmarks import style
+from napari_fet.plugin.landmarks.irises import drag_iris
 from napari_fet.plugin.landmarks.keys import LandmarkKeys
 from napari_fet.plugin.layers import mark_ours
 from napari_fet.plugin.pictures import RECORDS
@@ -48,6 +50,7 @@ class EditablePoints(QObject):
         self.rename(name)
         self.keys = LandmarkKeys(self)
         self._face: Face | None = None
+        self._previewed: FaceRecord | None = None
         self._array = self.points.data
         self._moving: list[int] | None = None  # the points under the hand
         self._is_writing = self._shows_numbers = False
@@ -59,6 +62,7 @@ class EditablePoints(QObject):
         self.points.events.visible.connect(self._visibility_changed)
         self.points.events.scale.connect(self._zoomed)
         self.points.mouse_drag_callbacks.append(self._clicked)
+        self.points.mouse_drag_callbacks.insert(0, partial(drag_iris, self))
         viewer.scene.camera.events.zoom.connect(self._zoomed)
 
     @property
@@ -77,6 +81,23 @@ class EditablePoints(QObject):
         if self._face is None:
             raise NoFaceError(" ".join([NO_FACE, *self.session.found.warnings]))
         return self._face
+
+    @property
+    def shown(self) -> FaceRecord:
+        """The chosen face's record, with the drag that is under way."""
+        return self._previewed or self.session.record
+
+    def irises(self) -> scheme.Points:
+        """The irises that a transfer would use."""
+        from napari_fet.static.irises import irises_of  # slow to import
+
+        return irises_of(self._face) if self._face else np.empty((0, 2))
+
+    def preview(self, record: FaceRecord) -> None:
+        """Show a step of a drag, which is no edit yet."""
+        self._face, self._previewed = self.session.face(record), record
+        self.changed.emit()
+        self._outlining.start()  # after the results that are waiting for this move
 
     def open(self, session: Session) -> None:
         """Edit another picture or frame in the same layers."""
@@ -109,14 +130,14 @@ class EditablePoints(QObject):
 
     def show_session(self) -> None:
         session, before, self._moving = self.session, self._face, None
-        self._face = session.face() if session.records else None
+        self._face, self._previewed = session.face() if session.records else None, None
         positions = self._face.landmarks if self._face else np.empty((0, 2))
         with self._writing():
             self._put(positions)
             self.points.metadata[RECORDS] = session.records[session.chosen : session.chosen + 1]
         self.draw_outlines()
         self.fit_sizes()
-        if before is None or not np.array_equal(before.landmarks, positions):
+        if not (before and self._face and _is_alike(before, self._face)):
             self.changed.emit()
         self.show_marks()
 
@@ -144,7 +165,7 @@ class EditablePoints(QObject):
         if self.shows_other_faces:
             others = enumerate(self.session.records)
             faces += [record.points for index, record in others if index != self.session.chosen]
-        vectors = style.outline_vectors(faces, self.crosses, 10 / self._zoom())
+        vectors = style.outline_vectors(faces, self.irises(), self.crosses, 10 / self._zoom())
         if vectors.shape != self.outlines.data.shape:
             self.outlines.data = vectors
             if len(vectors):
@@ -183,7 +204,6 @@ class EditablePoints(QObject):
         if self.outlines.visible != self.points.visible:
             self.outlines.visible = self.points.visible
         self.points.mode = "select"  # napari falls back to panning while a layer is hidden
-        self.points.mode = "select"  # napari goes back to panning when a visible layer is shown
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -221,9 +241,7 @@ class EditablePoints(QObject):
             with self._writing():
                 self.points.refresh(thumbnail=False, extent=False, highlight=False)
         with suppress(InputError):  # said if the point is let go there
-            self._face = self.session.face(data)
-            self.changed.emit()
-            self._outlining.start()  # after the results that are waiting for this move
+            self.preview(self.session.record.with_points(data))
 
     def _finish(self) -> None:
         rows = self.points.data
@@ -248,3 +266,8 @@ class EditablePoints(QObject):
             if index not in (None, self.session.chosen):
                 with self.changing() as session:
                     session.choose(index)
+
+
+def _is_alike(one: Face, other: Face) -> bool:
+    names = ("landmarks", "irises", "depth")
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names)

@@ -8,7 +8,7 @@ from napari.layers import Points
 from napari.utils.colormaps.standardize_color import transform_color
 
 from napari_fet import scheme
-from napari_fet.io.record import FaceRecord
+from napari_fet.io.record import FaceRecord, radius
 from napari_fet.landmarks.names import GROUP_OF, NAMES
 
 COLOURS = {
@@ -26,6 +26,8 @@ DRAWN_SIZES = (2, 14)  # wider, as napari thickens the rim of a point that it ha
 NUMBERS = {"string": "  {number}", "size": 8, "color": "white", "anchor": "lower_left"}
 POINT_COLOURS = transform_color([COLOURS[group] for group in GROUP_OF])
 _BORDERS = transform_color([PLAIN, CORRECTED, SUSPECT])
+_TURNS = np.pi / 6 * (np.arange(12)[:, None] + [0, 1])
+_RING = np.stack([np.sin(_TURNS), np.cos(_TURNS)], axis=2)
 
 
 def features(records: Sequence[FaceRecord]) -> dict[str, Any]:
@@ -63,9 +65,15 @@ def restyle(layer: Points, record: FaceRecord, suspect: Any) -> None:
             setattr(layer, name, values)
 
 
-def outline_vectors(faces: Sequence[Any], crosses: Any = (), arm: float = 0) -> Any:
-    """napari's (start, direction) for the outlines of `faces`, then for a cross at each spot."""
+def iris_radius(points: scheme.Points) -> float:
+    """Of the ring that marks an iris; about a pupil's, so that it hides no lid."""
+    return radius(points) / 22
+
+
+def outline_vectors(faces: Sequence[Any], irises: Any, crosses: Any = (), arm: float = 0) -> Any:
+    """napari's (start, direction) for the outlines of `faces`, a ring an iris, a cross a spot."""
     lines = [points[scheme.OUTLINE_EDGES] for points in faces]
+    lines += [iris + iris_radius(faces[0]) * _RING for iris in irises]
     lines += [spot + arm * np.array([[[-1, 0], [1, 0]], [[0, -1], [0, 1]]]) for spot in crosses]
     ends = np.concatenate([np.empty((0, 2, 2)), *lines])
     return np.stack([ends[:, 0], ends[:, 1] - ends[:, 0]], axis=1)

@@ -69,8 +69,8 @@ class PointControls(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         editing = row(self.undo, self.redo, *self._on_selection)
-        options = row(self.following, self.numbers)
-        for control in (self.diagram, self.description, self._stepping, editing, options):
+        self.options = row(self.following, self.numbers)
+        for control in (self.diagram, self.description, self._stepping, editing, self.options):
             layout.addWidget(control)
 
     def _key(self, name: str) -> Callable[..., Any]:

@@ -28,6 +28,7 @@ from napari_fet.plugin.layer_faces import stack_faces
 from napari_fet.plugin.pictures import require
 from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import plain_label
+from napari_fet.plugin.workbench.dense import DenseMeshTick
 from napari_fet.plugin.workbench.faces import FaceControls
 from napari_fet.plugin.workbench.folder import FolderControls
 from napari_fet.plugin.workbench.points import PointControls, show_face
@@ -41,6 +42,8 @@ class WorkbenchWidget(FetWidget):
         self.picture = self.layer_choice()
         self.points, self.faces = PointControls(), FaceControls(self.activity)
         self.folder = FolderControls(self.viewer, self.activity, self.faces.detection.values)
+        self.dense = DenseMeshTick(self.viewer, self.activity, self.faces.detection.values)
+        self.points.options.layout().addWidget(self.dense)
         self.whereabouts = plain_label()
         self._needing_picture = row(
             button("Import…", self._ask_import, "Take this picture's points from a landmark file"),
@@ -84,6 +87,10 @@ class WorkbenchWidget(FetWidget):
             self.viewer.bind_key(key, lambda _viewer, action=action: action())
         self._picture_chosen()
         self._follow_active_layer()
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self.dense.activity.busy
 
     def find_landmarks(self, zoom: bool = True) -> None:
         def found(landmarks: list[LandmarkLayer]) -> None:
@@ -186,11 +193,19 @@ class WorkbenchWidget(FetWidget):
         if not self.landmarks:
             return []
         selection = self.landmarks.points.selected_data.events.items_changed
-        return [(self.landmarks.edited, self._refresh), (selection, self.points.refresh)]
+        return [
+            (self.landmarks.edited, self._refresh),
+            (self.landmarks.changed, self._follow_points),
+            (selection, self.points.refresh),
+        ]
+
+    def _follow_points(self) -> None:
+        self.dense.follow(self.landmarks)
 
     def _refresh(self) -> None:
         self.points.refresh()
         self.faces.refresh()
+        self._follow_points()
         self._needing_picture.setEnabled(self.landmarks is not None)
         self._export.setEnabled(bool(self.folder.pictures))
         with self.refusals():
