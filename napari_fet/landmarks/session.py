@@ -94,7 +94,8 @@ class Session:
     def face_at(self, position: ArrayLike) -> int | None:
         """The index of the face under a click."""
         distances = [
-            np.linalg.norm(record.points.mean(axis=0) - np.asarray(position)) / radius(record.points)
+            np.linalg.norm(record.points.mean(axis=0) - np.asarray(position))
+            / radius(record.points)
             for record in self.records
         ]
         return int(np.argmin(distances)) if min(distances, default=np.inf) < 1.7 else None
