@@ -83,10 +83,12 @@ class Session:
     def record(self) -> FaceRecord:
         return self.records[self.chosen]
 
-    def face(self, record: FaceRecord | None = None) -> Face:
-        """The chosen face, or the picture with another `record`, as during a drag."""
-        found = self.found
-        return (record or self.record).face(found.image, path=found.path, profile=found.profile)
+    def face(self, points: Points | None = None) -> Face:
+        """The chosen face, or the picture with other `points`."""
+        return self.face_of(self.record if points is None else FaceRecord.of(points))
+
+    def face_of(self, record: FaceRecord) -> Face:
+        return record.face(self.found.image, path=self.found.path, profile=self.found.profile)
 
     def choose(self, index: int) -> None:
         self._state = _State(self.records, range(len(self.records))[index])
@@ -102,7 +104,7 @@ class Session:
 
     def edit(self, record: FaceRecord) -> None:
         """Replace the chosen face; points that cannot be a face in this picture are refused."""
-        self.face(record)
+        self.face_of(record)
         before, after = self.records[: self.chosen], self.records[self.chosen + 1 :]
         self._change((*before, record, *after), self.chosen)
 
@@ -119,7 +121,7 @@ class Session:
         """Move the face that is there, or else the chosen one, to `points`, as corrections."""
         record = FaceRecord.of(points, size=self.found.image.shape[:2])
         if not self.records:
-            self.face(record)
+            self.face_of(record)
             self.place(record)
             return
         twins = [index for index, other in enumerate(self.records) if other.is_same_face(record)]
@@ -159,7 +161,7 @@ class Session:
 
     def _swap(self, record: FaceRecord) -> None:
         """`edit`, for points that no hand moved."""
-        self.face(record)
+        self.face_of(record)
         if not np.array_equal(record.points, self.record.points):
             record = replace(record, done=False)
         before, after = self.records[: self.chosen], self.records[self.chosen + 1 :]

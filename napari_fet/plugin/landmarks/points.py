@@ -95,7 +95,7 @@ class EditablePoints(QObject):
 
     def preview(self, record: FaceRecord) -> None:
         """Show a step of a drag, which is no edit yet."""
-        self._face, self._previewed = self.session.face(record), record
+        self._face, self._previewed = self.session.face_of(record), record
         self.changed.emit()
         self._outlining.start()  # after the results that are waiting for this move
 
