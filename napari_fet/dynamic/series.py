@@ -15,6 +15,7 @@ from napari_fet.face import Face
 from napari_fet.static.applying import check_photographs
 from napari_fet.static.diagnostics import Sources, sources_of
 from napari_fet.static.expression import Expression, expression_between
+from napari_fet.static.mixing import parse_expression
 from napari_fet.static.motion import Motion
 from napari_fet.static.settings import TransferSettings
 
@@ -63,13 +64,15 @@ class ExpressionSeries(Frames):
 def as_expressions(keyframes: Sequence[Any]) -> list[Expression]:
     """Each keyframe as an expression, from rest; nothing if they are all pictures.
 
+    Text is a name from the library, a file or a mix.
     Pictures among them are measured from the first keyframe, which is then their neutral one.
     """
-    given = [each for each in keyframes if isinstance(each, Expression)]
-    if not given:
+    if not any(isinstance(each, Expression | str) for each in keyframes):
         return []
     if len(keyframes) > MAX_KEYFRAMES:
         raise InputError(f"{len(keyframes)} keyframes are over the limit of {MAX_KEYFRAMES}.")
+    keyframes = [parse_expression(each) if isinstance(each, str) else each for each in keyframes]
+    given = [each for each in keyframes if isinstance(each, Expression)]
     first, *others = keyframes
     if isinstance(first, Expression):
         if len(given) < len(keyframes):

@@ -17,6 +17,7 @@ from napari_fet.static.diagnostics import Finding, diagnose_inputs, sources_of, 
 from napari_fet.static.expression_file import MAX_WEIGHT, read_gestures, write_gestures
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
 from napari_fet.static.irises import shape_of
+from napari_fet.static.library import gestures_named, is_name
 from napari_fet.static.motion import Motion, pose
 from napari_fet.static.settings import TransferSettings
 
@@ -196,16 +197,17 @@ def expression_between(neutral: Face, expressive: Face) -> Expression:
 
 
 def read_expression(path: StrPath) -> Expression:
-    """Read an expression that `Expression.save` or `napari-fet extract` wrote.
+    """An expression of the library, or one that `Expression.save` or `napari-fet extract` wrote.
 
     Parameters
     ----------
     path
-        An `.expression` file.
+        An `.expression` file, or a name such as `surprise`, `wink` or `AU12L`, in any case.
+        Text with no suffix and no folder is always a name; `static.library.NAMES` has them all.
 
     Returns
     -------
     Expression
         It has no photographs, so the methods `paper`, `pixel` and `ratio` refuse it.
     """
-    return Expression(read_gestures(path))
+    return Expression(gestures_named(path) if is_name(path) else read_gestures(path))

@@ -11,6 +11,7 @@ from napari_fet.geometry import curves, masks
 from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
+from napari_fet.static import jaws
 from napari_fet.static.aligned import Aligned
 from napari_fet.static.lighting import Lighting, light_on, relative_lighting
 from napari_fet.static.motion.lips import opening
@@ -26,6 +27,7 @@ _ROUND_INNER = np.r_[
 ]
 _REACH = np.array([0.8, 0.25, 0.25, 0.25] * 2)[:, None]  # shares of the way across the lips
 _BRIGHTEST_TEETH = 0.85  # brightening stops here, before teeth lose their edges
+_BRIGHTEST_DRAWN = 1.1  # the same, as a factor on teeth that are drawn
 _IVORY, _FLESH = np.array([1.07, 0.99, 0.89], np.float32), np.array([1.5, 0.8, 0.78], np.float32)
 _CHEEKS_APART = 0.5  # face widths
 
@@ -75,6 +77,9 @@ def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) ->
     """The source's mouth, lit as the target is. `warped` is the target over `aligned.window`."""
     width = aligned.width
     window, slices = aligned.window.part(aligned.points[scheme.GROUPS["lips"]], 0.02 * width)
+    lighting = relative_lighting(light_on(aligned.target), teeth.light)
+    if teeth.is_drawn:
+        return _drawn_mouth(aligned, window, share, warped[slices], lighting)
     points = window.local(aligned.points)
     source = aligned.unit_of(teeth.crop, window)
     if source.ndim == 3:
@@ -93,17 +98,37 @@ def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) ->
     ).view(np.uint8)
     source_lip = _mean_colour(source, lips)
     target_lip = _mean_colour(warped[slices], lips, aligned.white)
-    lighting = relative_lighting(light_on(aligned.target), teeth.light)
     exposure = lighting.exposure if source.ndim == 3 else lighting.exposure.mean(keepdims=True)
     lipness, brightest = _lip_likeness(source, source_lip, masks.blur(inside, 0.01 * width))
     exposure = exposure * min(max(_BRIGHTEST_TEETH / brightest, 1) / np.max(exposure), 1)
-    across = np.arange(window.columns, dtype=np.float32) - window.columns / 2
-    side_light = np.exp(np.float32(lighting.slope / (_CHEEKS_APART * width)) * across)
+    side_light = _side_light(window, lighting, width)
     gains = [
         (float(inner) + lipness * float(lip - inner)) * side_light
         for inner, lip in zip(exposure, target_lip / source_lip, strict=True)
     ]
     return Mouth(window, source * cv2.merge(gains), aligned.chosen(mask * share, window), lighting)
+
+
+def _drawn_mouth(
+    aligned: Aligned, window: Window, share: float, lips: Image, lighting: Lighting
+) -> Mouth:
+    inside, cover, curl = jaws.drawn_mouth(aligned.start, aligned.points, window)
+    exposure = lighting.exposure / max(lighting.exposure.max() / _BRIGHTEST_DRAWN, 1)
+    inside = inside * exposure * _side_light(window, lighting, aligned.width)[:, None]
+    inside = inside.clip(0, 1).astype(np.float32)
+    if not pixels.is_colour(aligned.target.image):
+        inside, curl = (pixels.to_grey(each).reshape(lips.shape) for each in (inside, curl))
+    else:
+        inside = colour.convert(inside, None, aligned.target.profile, white=1)
+    lips = pixels.to_unit(lips, aligned.white) * curl
+    image = lips + (inside - lips) * (cover[..., None] if lips.ndim == 3 else cover)
+    mask = np.maximum(cover, masks.smoothstep(np.atleast_3d(curl).min(axis=2), 1, 0.9))
+    return Mouth(window, image, aligned.chosen(mask * share, window), lighting)
+
+
+def _side_light(window: Window, lighting: Lighting, width: float) -> Plane:
+    across = np.arange(window.columns, dtype=np.float32) - window.columns / 2
+    return np.exp(np.float32(lighting.slope / (_CHEEKS_APART * width)) * across)
 
 
 def _coloured(grey: Plane) -> Plane:

@@ -12,6 +12,7 @@ from napari_fet.geometry.alignment import face_width
 from napari_fet.geometry.curves import curve
 from napari_fet.geometry.warp import shrink
 from napari_fet.geometry.window import Window
+from napari_fet.scheme import Points
 from napari_fet.static.lighting import Light
 from napari_fet.static.motion.lips import opening
 
@@ -43,6 +44,16 @@ class Teeth:
         blank = np.float32(cv2.mean(crop, kept.astype(np.uint8))[: crop[0, 0].size])
         crop = np.where(kept if crop.ndim == 2 else kept[..., None], crop, blank).clip(0, 1)
         return cls(Face(crop, landmarks, is_part=True), light)
+
+    @classmethod
+    def to_draw(cls, shape: Points, light: Light) -> "Teeth":
+        """For an open mouth of which there is no picture; `jaws` draws it on each result."""
+        blank = np.zeros((1, 1, 3), np.float32)
+        return cls(Face(blank, shape * _WIDEST_FACE, is_part=True), light)
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.crop.image.shape[:2] == (1, 1)
 
     @property
     def opening(self) -> float:
