@@ -78,7 +78,7 @@ def animate(
     from napari_fet.static.diagnostics import warn_of
     from napari_fet.static.mixing import is_photograph
 
-    check_video_output(output, overwrite, [*keyframes, target])
+    check_video_output(output, overwrite, [*filter(is_photograph, keyframes), target])
     if sources > 1 and not all(map(is_photograph, keyframes)):
         raise click.UsageError("--sources counts people in pictures. Mix expressions instead.")
     settings, transfer = AnimationSettings.picked_from(flags), TransferSettings.picked_from(flags)

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from qtpy.QtCore import Qt
@@ -71,3 +74,14 @@ def test_refusals_are_plain_and_a_cancelled_run_resumes(widget, tmp_path):
     click(widget, "Run")
     assert len(stamps(recipe)) == 4
     assert "the file is empty" in widget.model.index(0).data()
+
+
+def test_an_earlier_releases_results_are_made_again_only_when_ticked(viewer, tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "batch/version-1-study.zip", tmp_path)
+    widget = open_widget(viewer, "Batch")
+    widget.recipe.setText(str(tmp_path / "study.toml"))
+    click(widget, "Run")
+    assert "2 kept from an earlier release" in widget.activity.status.text()
+    widget.remake.controls["remake_earlier"].click()
+    click(widget, "Run")
+    assert "2 made" in widget.activity.status.text()

@@ -20,6 +20,7 @@ class Findings(QObject):
         self._result: Transfer | Frames | None = None
         self._notes: list[str] = []
         self._sentences: list[str] = []
+        self._said = ""
 
     @property
     def busy(self) -> bool:
@@ -28,7 +29,7 @@ class Findings(QObject):
     def follow(self, result: Transfer | Frames, notes: Iterable[str]) -> None:
         """Say the notes now, with the last findings until this result's are known."""
         self._result, self._notes = result, list(notes)
-        self._activity.say(self._text())
+        self._say()
         self._timer.start()
 
     def stop(self) -> None:
@@ -36,16 +37,18 @@ class Findings(QObject):
         self._checking.stop()
         self._result, self._sentences = None, []
 
-    def _text(self) -> str:
-        return "\n".join([*self._notes, *self._sentences])
+    def _say(self) -> None:
+        """Another message, such as "Saved", stays until there is something new to say."""
+        text, activity = "\n".join([*self._notes, *self._sentences]), self._activity
+        if not activity.refused and (text != self._said or not activity.status.text()):
+            self._said = text
+            activity.say(text)
 
     def _check(self) -> None:
         if (result := self._result) is not None:
             self._checking.redraw(lambda: [each.sentence for each in result.findings], self._found)
 
     def _found(self, sentences: list[str]) -> None:
-        is_ours = self._activity.status.text() == self._text()  # or something newer was said
         more = [f"And {len(sentences) - _MOST} more."] if len(sentences) > _MOST else []
         self._sentences = sentences[:_MOST] + more
-        if is_ours:
-            self._activity.say(self._text())
+        self._say()

@@ -177,6 +177,7 @@ class FrontalWidget(FetWidget):
             "layers": {role: layer.name for role, layer in layers.items() if layer is not None},
             "settings": self.basics.values(),
             "smallest_face": self.detection.values()["smallest_face"],
+            "detector": self.detection.values()["detector"],
             "view": self.picker.current,
             "step": self.step.value(),
             "has_run": self.landmarks is not None,
@@ -188,7 +189,8 @@ class FrontalWidget(FetWidget):
             name = state["layers"].get(role)
             control.choose(self.viewer.layers[name] if name else None)
         self.basics.set_values(FrontalSettings.from_mapping(state["settings"]).as_mapping())
-        self.detection.set_values({"smallest_face": state["smallest_face"]})
+        detector = state.get("detector", "auto")
+        self.detection.set_values({"smallest_face": state["smallest_face"], "detector": detector})
         self.step.setValue(state["step"])
         refuse_unknown([state["view"]], VIEWS, "view")
         with QSignalBlocker(self.picker):

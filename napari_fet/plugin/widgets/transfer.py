@@ -391,6 +391,7 @@ class TransferWidget(FetWidget):
             "settings": self.settings().as_mapping(),
             "smallest_face": self.detection.values()["smallest_face"],
             "expression": self.stored.state() if self.stored else None,
+            "detector": self.detection.values()["detector"],
             "view": self.picker.current,
             "band": self.band.currentText(),
             "pin": self.pin.state(),
@@ -404,7 +405,8 @@ class TransferWidget(FetWidget):
             name = state["layers"].get(role)
             control.choose(self.viewer.layers[name] if name else None)
         settings = TransferSettings.from_mapping(state["settings"]).as_mapping()
-        self.set_settings(settings | {"smallest_face": state["smallest_face"]})
+        settings |= {"smallest_face": state["smallest_face"]}
+        self.set_settings(settings | {"detector": state.get("detector", "auto")})
         self.pin.restore(state["pin"])
         with QSignalBlocker(self.picker):
             self.picker.pick(state["view"])
