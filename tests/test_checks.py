@@ -66,7 +66,9 @@ def test_python_has_the_findings_and_logs_them_on_saving(make, name, caplog):
 
 @pytest.mark.skipif(not GRIN.exists(), reason="needs ../shared")
 def test_a_clip_with_no_neutral_frame_is_a_finding(run):
-    assert NOT_NEUTRAL in run("reenact", GRIN, "--target", "target_1.png", "-o", "a.tif").output
+    words = "reenact", GRIN, "--target", "target_1.png", "--overwrite", "-o", "a.tif"
+    assert "No frame looks neutral" in run(*words).output
+    assert NOT_NEUTRAL in run(*words, "--neutral-frame", 0).output
 
 
 def test_a_dark_open_mouth_is_not_clipping():

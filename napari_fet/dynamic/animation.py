@@ -67,6 +67,11 @@ class Animation(Frames):
     def motions(self, index: int) -> list[tuple[float, Motion]]:
         return [(1, Motion.between(self._resting_shape, self.model.features(self.moments[index])))]
 
+    def taken_off(self, index: int) -> float:
+        shapes = map(self.model.features, self.model.times)
+        keyframes = ([(1, Gesture(Motion.between(self._resting_shape, each)))] for each in shapes)
+        return self._eased_in(keyframes, self.model.times, self.moments[index])
+
     def sources(self) -> Sources:
         return self.model.keyframes.faces
 

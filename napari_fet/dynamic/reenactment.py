@@ -4,6 +4,7 @@ import logging
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from textwrap import shorten
@@ -37,14 +38,17 @@ from napari_fet.settings import Settings, refuse_unknown
 from napari_fet.static.applying import check_face
 from napari_fet.static.detail.grid import working_width
 from napari_fet.static.diagnostics import Sources
-from napari_fet.static.expression import Expression
+from napari_fet.static.expression import Expression, estimated_neutral
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
+from napari_fet.static.irises import shape_of
 from napari_fet.static.motion import Motion
+from napari_fet.static.rest import OwnExpression
 from napari_fet.static.settings import TransferSettings
 
 SETTINGS: tuple[type[Settings], ...] = (
     ReenactSettings, ModelSettings, TransferSettings, DetectionSettings,
 )  # fmt: skip
+_MOST_LOOKS = 200
 
 logger = logging.getLogger(__name__)
 
@@ -58,6 +62,8 @@ class Reenactment(Frames):
         The clip and its tracked landmarks.
     neutral
         The number of the frame that shows no expression.
+    never_rests
+        Even that frame has a clear expression, so the face at rest was estimated from it.
     keyframes, animation
         The frames that stand for the whole clip, and their animation; or else [] and None.
     """
@@ -72,23 +78,32 @@ class Reenactment(Frames):
         keyframes: Sequence[int] = (),
         model: ModelSettings | None = None,
         limit: ArrayLike | None = None,
+        may_estimate: bool = False,
     ) -> None:
         clip = performance.clip
         super().__init__(target, settings, Playback(clip.times, clip.sound, clip.files), limit)
         self.performance, self.neutral, self.head_movement = performance, neutral, head_movement
         self.keyframes, self.animation = list(keyframes), None
         self._track, resting = performance.track, performance.face(neutral)
+        self._resting_shape = shape_in(self._track, neutral)
         width = min(face_width(resting.landmarks), face_width(target.landmarks))
-        self._rest = Neutral(resting, working_width(width))
+        self.never_rests = may_estimate and OwnExpression.of(self._face(neutral)).plainness() > 0.5
+        if self.never_rests:
+            resting = estimated_neutral(self._face(neutral))
+            self._resting_shape = shape_of(resting)
+        self._rest = Neutral(resting, working_width(width), self.never_rests)
         # Whoever corrected a frame, or chose it, has seen that the face is there.
         self._plain = np.union1d(
             np.flatnonzero(in_plain_view(self._track)), [neutral, *performance.corrections]
         )
         if self.keyframes:
-            faces = aligned_for(list(map(self._face, keyframes)), target, settings)
+            # An estimated rest comes before the first keyframe, and no frame goes back to it.
+            pictures = [resting] * self.never_rests + list(map(self._face, keyframes))
+            faces = aligned_for(pictures, target, settings)
             fitted = fit_model(faces, model or ModelSettings())
-            moments = fitted.moments_at(paced(performance.tracked, clip.times, self.keyframes))
-            rest = self.keyframes.index(neutral)
+            places = paced(performance.tracked, clip.times, self.keyframes)
+            moments = fitted.moments_at(places + self.never_rests)
+            rest = 0 if self.never_rests else self.keyframes.index(neutral)
             self.animation = Animation(
                 fitted, moments, target, settings, self.playback, limit, rest
             )
@@ -108,7 +123,10 @@ class Reenactment(Frames):
     @property
     def choices(self) -> str:
         picked = f" The keyframes are {', '.join(map(str, self.keyframes))}."
-        return f"Frame {self.neutral} is the neutral one.{picked if self.keyframes else ''}"
+        rest = f"Frame {self.neutral} is the neutral one."
+        if self.never_rests:
+            rest = f"No frame looks neutral, so rest is an estimate from frame {self.neutral}."
+        return rest + picked * bool(self.keyframes)
 
     def expression(self, index: int) -> Expression:
         if self.animation:
@@ -126,7 +144,16 @@ class Reenactment(Frames):
         shape = shape_in(self._track, before)
         if after != before:
             shape = shape.towards(shape_in(self._track, after), (index - before) / (after - before))
-        return [(1, Motion.between(shape_in(self._track, self.neutral), shape))]
+        return [(1, Motion.between(self._resting_shape, shape))]
+
+    def taken_off(self, index: int) -> float:
+        """The same in every frame: the target starts from rest, unless the mouth never moves."""
+        return min(self.settings.strength * self.settings.shape_strength, 1) * self._takes_mouth
+
+    @cached_property
+    def _takes_mouth(self) -> float:
+        frames = range(0, len(self), 1 + len(self) // _MOST_LOOKS)
+        return max(Gesture(motion).takes_mouth for i in frames for _, motion in self.motions(i))
 
     def _around(self, index: int) -> tuple[int, int]:
         """The frame twice, or where the face is gone or covered, those on either side of that."""
@@ -139,7 +166,7 @@ class Reenactment(Frames):
         return replace(self.performance.face(index), irises=shape.irises, depth=shape.depth)
 
     def sources(self) -> Sources:
-        return [[self.performance.face(self.neutral)]]  # the tracker has kept to one person
+        return [[self._rest.face]]  # the tracker has kept to one person
 
     def source(self, index: int) -> Face:
         return self.animation.source(index) if self.animation else self.performance.face(index)
@@ -227,7 +254,8 @@ def reenact(
     result = reenact_performance(performance, target, keyframes, limit, **settings)
     also = (*result.playback.inputs, Path(landmarks) if landmarks else None)
     result.playback = replace(result.playback, inputs=also)
-    logger.info("%s: %s", performance.clip.name, result.choices)
+    level = logging.WARNING if result.never_rests else logging.INFO
+    logger.log(level, "%s: %s", performance.clip.name, result.choices)
     return result
 
 
@@ -244,7 +272,15 @@ def reenact_performance(
         neutral, numbers = _frames_to_use(performance, chosen.neutral_frame, keyframes)
     transfer, model = TransferSettings.picked_from(settings), ModelSettings.picked_from(settings)
     return Reenactment(
-        performance, target, transfer, neutral, chosen.head_movement, numbers, model, limit
+        performance,
+        target,
+        transfer,
+        neutral,
+        chosen.head_movement,
+        numbers,
+        model,
+        limit,
+        chosen.neutral_frame < 0,
     )
 
 

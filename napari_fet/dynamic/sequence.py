@@ -18,8 +18,8 @@ from napari_fet.geometry.alignment import face_width
 from napari_fet.io.files import StrPath
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
-from napari_fet.static.aligned import align
-from napari_fet.static.applying import Transfer
+from napari_fet.static.aligned import Weighted, align
+from napari_fet.static.applying import RestingTarget, Transfer, replacing
 from napari_fet.static.diagnostics import Finding, Sources, diagnose, diagnose_inputs, warn_of
 from napari_fet.static.expression import Expression
 from napari_fet.static.gesture import Gesture
@@ -53,6 +53,7 @@ class Frames(LazyStack, ABC):
         self, target: Face, settings: TransferSettings, playback: Playback, limit: ArrayLike | None
     ) -> None:
         self.target, self.settings, self.playback, self.limit = target, settings, playback, limit
+        self._resting = RestingTarget(target, settings, limit)
         self.shape, self.dtype = (len(self.times), *target.image.shape), target.image.dtype
         ahead = int(np.clip(_AHEAD_BYTES // target.image.nbytes, 1, 2 * WORKERS))
         # A small face's transfer is mostly Python, which threads only slow down.
@@ -75,6 +76,19 @@ class Frames(LazyStack, ABC):
         """The weighted motions of that expression, without making a picture."""
 
     @abstractmethod
+    def taken_off(self, index: int) -> float:
+        """How much of a clear expression of the target's own is taken off in a frame."""
+
+    def _taken_off(self, index: int) -> float:
+        return self.taken_off(index) if self._resting.has_expression else 0
+
+    def _eased_in(self, keyframes: Iterable[Weighted], times: ArrayLike, moment: float) -> float:
+        """`taken_off`, from none at the first keyframe. Once it is off, it stays off."""
+        strength = self.settings.strength * self.settings.shape_strength
+        shares = [0, *(min(strength * replacing(each), 1) for each in list(keyframes)[1:])]
+        return float(np.interp(moment, np.asarray(times), np.maximum.accumulate(shares)))
+
+    @abstractmethod
     def sources(self) -> Sources:
         """The photographs to check: for each person, the neutral one first."""
 
@@ -85,8 +99,11 @@ class Frames(LazyStack, ABC):
         def moved(index: int) -> float:
             return np.square(sum(w * (m.moved - m.rest) for w, m in self.motions(index))).sum()
 
-        some = np.unique(np.linspace(0, len(self) - 1, _CHECKED_FRAMES).astype(int)).tolist()
-        return diagnose(self.transfer(max(some, key=moved)), self.sources())
+        return diagnose(self.transfer(max(self._spread(), key=moved)), self.sources())
+
+    def _spread(self) -> list[int]:
+        """A few frames that stand for all."""
+        return np.unique(np.linspace(0, len(self) - 1, _CHECKED_FRAMES).astype(int)).tolist()
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -108,7 +125,7 @@ class Frames(LazyStack, ABC):
         return self._transfers.get(self.counted(index), self._transfer)
 
     def _transfer(self, index: int) -> Transfer:
-        return self.expression(index).apply_with(self.target, self.settings, self.limit)
+        return self._resting.apply(self.expression(index).parts, self._taken_off(index))
 
     def frame(self, index: int) -> Image:
         return self.transfer(index).image
@@ -122,7 +139,8 @@ class Frames(LazyStack, ABC):
         found = []
         for index in frames:
             gestures = [(weight, Gesture(motion)) for weight, motion in self.motions(index)]
-            aligned = align(gestures, self.target, self.settings, self.limit)
+            start = self._resting.shape(self._taken_off(index))
+            aligned = align(gestures, start, self.settings, self.limit, self.target)
             found.append(self.placed(index, aligned.points[: scheme.COUNT]))
         return np.array(found)
 
@@ -150,4 +168,5 @@ class Frames(LazyStack, ABC):
             inputs=(*self.playback.inputs, self.target.path),
             progress=progress,
         )
-        warn_of(diagnose_inputs(self.sources(), self.target))
+        start = self._resting.shape(max(map(self._taken_off, self._spread())))
+        warn_of(diagnose_inputs(self.sources(), start))

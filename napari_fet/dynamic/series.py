@@ -54,6 +54,10 @@ class ExpressionSeries(Frames):
         share = float(place - before)
         return (1 - share) * self.keyframes[before] + share * self.keyframes[before + 1]
 
+    def taken_off(self, index: int) -> float:
+        keyframes = (each.parts for each in self.keyframes)
+        return self._eased_in(keyframes, self.keyframe_times, self.moments[index])
+
     def sources(self) -> Sources:
         return sources_of([part for each in self.keyframes for part in each.parts])
 
@@ -77,7 +81,7 @@ def as_expressions(keyframes: Sequence[Any]) -> list[Expression]:
     if isinstance(first, Expression):
         if len(given) < len(keyframes):
             raise InputError("Keyframes that are pictures need their neutral one first.")
-        is_rest = others and not any(weight for weight, _ in first.parts)
+        is_rest = others and all(not weight or part.is_rest for weight, part in first.parts)
         return given if is_rest else [0 * first, *given]
     later = [e if isinstance(e, Expression) else expression_between(first, e) for e in others]
     return [0 * later[0], *later]

@@ -52,6 +52,9 @@ class Aligned:
 
     Attributes
     ----------
+    given, target
+        The target as it was given, and as it is moved from: at rest, if its own expression was
+        taken off.
     gestures
         The expression's parts, each with its share of `scale`, the largest of their weights.
     start, points
@@ -64,6 +67,7 @@ class Aligned:
         The painted limit over `window`, softened, if there is one.
     """
 
+    given: Face
     target: Face
     gestures: Weighted
     scale: float
@@ -85,7 +89,7 @@ class Aligned:
         """By role: `neutral` and `expression`, which are None without photographs, and `target`."""
         source = self.photographs
         pair = (source.neutral, source.expressive) if source else (None, None)
-        return dict(zip(ROLES, (*pair, self.target), strict=True))
+        return dict(zip(ROLES, (*pair, self.given), strict=True))
 
     @cached_property
     def vertices(self) -> dict[str, Points | None]:
@@ -94,7 +98,9 @@ class Aligned:
         pair = (
             map(self.vertices_on, (source.neutral, source.expressive)) if source else (None, None)
         )
-        return dict(zip(ROLES, (*pair, self.start), strict=True))
+        own = self.start.copy()
+        own[: mesh.PINS[0]] = _vertices(self.given.landmarks)[: mesh.PINS[0]]
+        return dict(zip(ROLES, (*pair, own), strict=True))
 
     def vertices_on(self, source: Face) -> Points:
         photographs = self.photographs
@@ -197,7 +203,11 @@ class Aligned:
 
 
 def align(
-    gestures: Weighted, target: Face, settings: TransferSettings, limit: ArrayLike | None = None
+    gestures: Weighted,
+    target: Face,
+    settings: TransferSettings,
+    limit: ArrayLike | None = None,
+    given: Face | None = None,
 ) -> Aligned:
     """Move the target's mesh."""
     rest, strength = target.landmarks, settings.strength * settings.shape_strength
@@ -213,6 +223,8 @@ def align(
     displacement *= taking_part[:, None]
 
     room = _room(rest, rest + displacement, settings)
+    if given is not None and given is not target:  # the window then holds all that changed
+        room = np.r_[given.landmarks, rest if room is None else room]
     start = _vertices(rest) if room is None else mesh.vertices(rest, room)
     window = Window.around(start, within=target.image.shape)
     soft = None if limit is None else regions.soft_limit(limit, target, window)
@@ -234,7 +246,19 @@ def align(
         points[mesh.UNDER_BROWS] += displacement[mesh.THICK_BROWS]
         points = folds.unfolded(points, start, triangles)
     shares = [(weight / (scale or 1), gesture) for weight, gesture in gestures]
-    return Aligned(target, shares, scale, start, points, gaze, triangles, window, soft, settings)
+    return Aligned(
+        given or target,
+        target,
+        shares,
+        scale,
+        start,
+        points,
+        gaze,
+        triangles,
+        window,
+        soft,
+        settings,
+    )
 
 
 def _posed(start: Points, displacement: Points) -> Points:

@@ -1,7 +1,7 @@
 """An expression on a target (Wei et al., figure 3): align, warp, blend, and paste back."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +20,11 @@ from napari_fet.static.detail.blend import detail_blend, with_nose_moved
 from napari_fet.static.diagnostics import Finding, diagnose, diagnose_inputs, sources_of, warn_of
 from napari_fet.static.eyeballs import Eye, drawn_eyes
 from napari_fet.static.gesture import Gesture
+from napari_fet.static.motion import pose
 from napari_fet.static.motion.eyes import CORNERS
-from napari_fet.static.mouth import Mouth, lips_without_seam, opened_mouth, teeth_to_show
+from napari_fet.static.mouth import Mouth, clear_of_the_gap, draw_seam, opened_mouth, teeth_to_show
 from napari_fet.static.paper import paper_blend, pixel_blend
+from napari_fet.static.rest import UNDOING, OwnExpression
 from napari_fet.static.settings import TransferSettings
 from napari_fet.static.shading import ratio_blend
 
@@ -52,6 +54,9 @@ class Transfer:
         The source's mouth and its mask. None unless the `detail` method parts the lips.
     eyes
         The eyeballs and closing lids that the `detail` method drew, each with its mask.
+    rest
+        The target with its own expression taken off, as a transfer with its own stages. None if
+        nothing was taken off.
     """
 
     image: Image = field(repr=False)
@@ -60,6 +65,7 @@ class Transfer:
     blend: Blend | None = field(repr=False)
     mouth: Mouth | None = field(repr=False)
     eyes: list[Eye] = field(repr=False)
+    rest: "Transfer | None" = field(repr=False)
 
     @property
     def landmarks(self) -> Points:
@@ -69,6 +75,11 @@ class Transfer:
     @property
     def settings(self) -> TransferSettings:
         return self.aligned.settings
+
+    @property
+    def taken_off(self) -> float:
+        """How much of the target's own expression was taken off, from 0 to 1."""
+        return self.rest.aligned.scale if self.rest else 0.0
 
     @property
     def face(self) -> Face:
@@ -87,7 +98,7 @@ class Transfer:
     def inputs(self) -> list[Path | None]:
         """The files that the result was made from."""
         sources = (path for _, gesture in self.aligned.gestures for path in gesture.files)
-        return [*sources, self.aligned.target.path]
+        return [*sources, self.aligned.given.path]
 
     @property
     def findings(self) -> list[Finding]:
@@ -108,9 +119,64 @@ def apply_gestures(
 ) -> Transfer:
     check_face(target, "target")
     check_photographs([gesture for _, gesture in gestures], settings)
-    aligned = align(gestures, target, settings, limit)
+    resting = RestingTarget(target, settings, limit, any(each.is_rest for _, each in gestures))
+    return resting.apply(
+        gestures, settings.strength * settings.shape_strength * replacing(gestures)
+    )
+
+
+def replacing(gestures: Weighted) -> float:
+    """How far these take over the mouth, so that the target's own expression must give way."""
+    return sum(abs(weight) * gesture.takes_mouth for weight, gesture in gestures)
+
+
+class RestingTarget:
+    """A target, from which any amount of its own expression is taken off before another goes on.
+
+    An animation keeps one, so that it brings its target to rest only once. `faint_too` is for
+    a user who has asked for the face at rest, and so sees an expression in it.
+    """
+
+    def __init__(
+        self,
+        target: Face,
+        settings: TransferSettings,
+        limit: ArrayLike | None,
+        faint_too: bool = False,
+    ) -> None:
+        pose.refuse_strays("target", target.landmarks)
+        self._target, self._settings, self._limit = target, settings, limit
+        self._own = OwnExpression.of(target) if settings.replaces else None
+        self._most = settings.take_off * self._own.plainness(faint_too) if self._own else 0
+        self._back = replace(UNDOING, regions=settings.regions, side=settings.side)
+        self.has_expression = self._most > 0
+        self._undoing: Gesture | None = None
+        self._last: tuple[float, Transfer] | None = None
+
+    def apply(self, gestures: Weighted, taken_off: float) -> Transfer:
+        rest, share = None, min(taken_off, 1) * self._most
+        if self._own and share:
+            self._undoing = self._undoing or self._own.undoing()
+            if not (last := self._last) or last[0] != share:
+                back = align([(share, self._undoing)], self._target, self._back, self._limit)
+                last = self._last = share, drawn(back)
+            rest = last[1]
+        start = rest.face if rest else self._target
+        return drawn(align(gestures, start, self._settings, self._limit, self._target), rest)
+
+    def shape(self, taken_off: float) -> Face:
+        """The target with the landmarks that it has then, without making a picture."""
+        if not self._own or not (share := min(taken_off, 1) * self._most):
+            return self._target
+        back = align([(share, Gesture(self._own.motion()))], self._target, self._back, self._limit)
+        return self._target.with_landmarks(back.points[: scheme.COUNT])
+
+
+def drawn(aligned: Aligned, rest: Transfer | None = None) -> Transfer:
+    """Warp the target to the result's mesh, and add the skin's shading, the eyes and the mouth."""
+    settings = aligned.settings
     window, (teeth, share) = aligned.window, teeth_to_show(aligned)
-    warped = aligned.warped_target(lips_without_seam(aligned.start, share))
+    warped = aligned.warped_target(clear_of_the_gap(aligned, share))
     if settings.method == "detail":
         warped = with_nose_moved(aligned, warped)
 
@@ -121,6 +187,7 @@ def apply_gestures(
         blended = warped[face].copy()
         blend.apply(blended)
         patch[face] = blended
+    draw_seam(aligned, patch)
     eyes = drawn_eyes(aligned)
     for eye in eyes:
         part = eye.window.inside(window).slices
@@ -129,7 +196,7 @@ def apply_gestures(
         mouth = opened_mouth(aligned, teeth, share, warped)
         lips = mouth.window.inside(window).slices
         patch[lips] = mouth.apply(patch[lips], aligned.white)
-    return Transfer(_pasted(aligned, patch), aligned, warped, blend, mouth, eyes)
+    return Transfer(_pasted(aligned, patch), aligned, warped, blend, mouth, eyes, rest)
 
 
 def check_photographs(gestures: Collection[Gesture], settings: TransferSettings) -> None:

@@ -1,5 +1,6 @@
 """An expression apart from any face: extracted once, mixed, stored, and applied to many."""
 
+import logging
 import math
 from dataclasses import dataclass
 from numbers import Real
@@ -11,15 +12,19 @@ from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import face_width
 from napari_fet.io.files import StrPath
-from napari_fet.static.applying import Transfer, apply_gestures, check_face
+from napari_fet.static.aligned import align
+from napari_fet.static.applying import Transfer, apply_gestures, check_face, drawn
 from napari_fet.static.detail.grid import working_width
 from napari_fet.static.diagnostics import Finding, diagnose_inputs, sources_of, warn_of
 from napari_fet.static.expression_file import MAX_WEIGHT, read_gestures, write_gestures
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
 from napari_fet.static.irises import shape_of
 from napari_fet.static.library import gestures_named, is_name
-from napari_fet.static.motion import Motion, pose
+from napari_fet.static.motion import Motion, eyes, pose
+from napari_fet.static.rest import UNDOING, OwnExpression
 from napari_fet.static.settings import TransferSettings
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +115,11 @@ class Expression:
             The last three need the source's photographs, which a stored or mixed expression lacks.
         shape : {"target", "source"}
             `source` takes the source's own shape and head pose, and needs its photographs too.
+        existing : {"replace", "add"}
+            With the `detail` method, an expression that moves the mouth replaces a clear smile or
+            open mouth of the target's own, in step with the strength. `add` puts it on top.
+        take_off : float
+            From 0 to 1: the most of the target's own expression that is taken off.
         mouth : {"source", "target"}
             Whose teeth an opened mouth shows.
         regions : sequence of {"brows", "eyes", "cheeks", "mouth"}
@@ -143,6 +153,16 @@ class Expression:
         return apply_gestures(self.parts, target, settings, limit)
 
     @property
+    def notes(self) -> list[str]:
+        """What the user should know of where the expression came from."""
+        sources = (gesture.photographs for _, gesture in self.parts)
+        lone = (each.expressive.path for each in sources if each and each.rest.is_estimated)
+        return [
+            f"{path or 'The source'}: with no neutral picture, its face at rest is an estimate."
+            for path in lone
+        ]
+
+    @property
     def findings(self) -> list[Finding]:
         """Reasons to doubt the source's photographs, worst first. `save` logs them."""
         return diagnose_inputs(sources_of(self.parts))
@@ -161,13 +181,14 @@ class Expression:
         warn_of(self.findings)
 
 
-def extract_expression(neutral: Face, expressive: Face) -> Expression:
+def extract_expression(neutral: Face | None, expressive: Face) -> Expression:
     """The expression that one person has put on between two pictures.
 
     Parameters
     ----------
     neutral, expressive
-        Faces of any sizes, depths and channels. They are never changed.
+        Faces of any sizes, depths and channels. They are never changed. With `neutral` None, the
+        face at rest is estimated from the expressive one, and `Expression.notes` says so.
 
     Returns
     -------
@@ -186,14 +207,35 @@ def extract_expression(neutral: Face, expressive: Face) -> Expression:
     return expression
 
 
-def expression_between(neutral: Face, expressive: Face) -> Expression:
+def expression_between(neutral: Face | None, expressive: Face) -> Expression:
     """`extract_expression`, with the work left until a method needs it."""
+    if neutral is None:
+        check_face(expressive, "source's picture")
+        pose.refuse_strays("expression", expressive.landmarks)
+        expression = Expression.of(from_one_picture(expressive))
+        logger.info("%s", *expression.notes)
+        return expression
     for face, role in ((neutral, "neutral"), (expressive, "expression")):
         check_face(face, f"source's {role} picture")
         pose.refuse_strays(role, face.landmarks)
     rest = Neutral(neutral, working_width(face_width(expressive.landmarks)))
     motion = Motion.between(shape_of(neutral), shape_of(expressive))
     return Expression.of(Gesture(motion, Photographs(rest, expressive)))
+
+
+def estimated_neutral(face: Face) -> Face:
+    """A source's neutral picture, made from its expressive one."""
+    undoing = OwnExpression.of(face).undoing(whole_face=True)
+    return drawn(align([(1, undoing)], face, UNDOING)).face
+
+
+def from_one_picture(face: Face) -> Gesture:
+    """What a face did, against an estimate of how it looks at rest."""
+    neutral, back = estimated_neutral(face), OwnExpression.of(face).motion(whole_face=True)
+    moved = eyes.with_lids_shut(back.moved, back.rest, by_mesh=face.depth is not None)
+    motion = Motion(back.moved, moved, -back.gaze, (neutral.landmarks, face.landmarks))
+    rest = Neutral(neutral, working_width(face_width(face.landmarks)), is_estimated=True)
+    return Gesture(motion, Photographs(rest, face))
 
 
 def read_expression(path: StrPath) -> Expression:

@@ -1,6 +1,7 @@
 """`.expression` files: a zip of one JSON document and the arrays that it refers to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ def _described(weight: float, gesture: Gesture) -> dict[str, Any]:
     change, roughness, relief = (pixels.to_depth(each, np.int16, _LEVELS) for each in planes)
     return {
         "weight": weight,
+        "is_rest": gesture.is_rest,
         "motion": {name: getattr(motion, name).tolist() for name in ("rest", "moved", "gaze")},
         "creases": {
             "cells": creases.cells,
@@ -84,7 +86,8 @@ def _part(part: dict[str, Any], path: Path) -> tuple[float, Gesture]:
     )
     teeth = _teeth(part["teeth"]) if part["teeth"] else None
     weight = float(_numbers(part["weight"], (), -MAX_WEIGHT, MAX_WEIGHT))
-    return weight, Gesture.of(motion, Creases(cells, change, roughness, relief, flow), teeth, path)
+    gesture = Gesture.of(motion, Creases(cells, change, roughness, relief, flow), teeth, path)
+    return weight, replace(gesture, is_rest=part.get("is_rest") is True)
 
 
 def _plane(stored: Any, cells: int) -> Plane:

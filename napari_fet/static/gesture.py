@@ -4,12 +4,18 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
+from napari_fet import scheme
 from napari_fet.face import Face
+from napari_fet.geometry.masks import smoothstep
 from napari_fet.static.detail.extraction import Creases, RestingSkin, extract_creases
 from napari_fet.static.lighting import Light, light_of_expression, light_on
 from napari_fet.static.motion import Motion
 from napari_fet.static.settings import SOURCE_STEPS
 from napari_fet.static.teeth import Teeth
+
+_MOVES_MOUTH = (0.01, 0.018)  # face widths; less is a detector's error
 
 
 class Neutral:
@@ -18,8 +24,8 @@ class Neutral:
     The creases are worked out with `cells` cells across the face.
     """
 
-    def __init__(self, face: Face, cells: int) -> None:
-        self.face, self._cells = face, cells
+    def __init__(self, face: Face, cells: int, is_estimated: bool = False) -> None:
+        self.face, self._cells, self.is_estimated = face, cells, is_estimated
         self._skin: RestingSkin | None = None
         self._light: Light | None = None
 
@@ -53,6 +59,7 @@ class Gesture:
     motion: Motion
     photographs: Photographs | None = None
     path: Path | None = None  # of the file that it was read from
+    is_rest: bool = False  # it does nothing but take a target's own expression off
     _creases: dict[frozenset[str], Creases] = field(default_factory=dict, repr=False)
     _teeth: list[Teeth | None] = field(default_factory=list, repr=False)
 
@@ -61,7 +68,15 @@ class Gesture:
         cls, motion: Motion, creases: Creases, teeth: Teeth | None, path: Path | None = None
     ) -> "Gesture":
         """One that has no photographs."""
-        return cls(motion, None, path, {frozenset(): creases}, [teeth])
+        return cls(motion, None, path, False, {frozenset(): creases}, [teeth])
+
+    @property
+    def takes_mouth(self) -> float:
+        """1 if it moves the mouth, or is the face at rest; 0 for a blink or a frown alone."""
+        if self.is_rest:
+            return 1.0
+        steps = (self.motion.moved - self.motion.rest)[scheme.GROUPS["lips"]]
+        return float(smoothstep(float(np.abs(steps).max()), *_MOVES_MOUTH))
 
     @property
     def files(self) -> list[Path | None]:

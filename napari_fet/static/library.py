@@ -11,9 +11,12 @@ from typing import NamedTuple, TypeGuard
 from napari_fet.errors import InputError
 from napari_fet.static.expression_file import FORMAT, read_gestures
 from napari_fet.static.gesture import Gesture
+from napari_fet.static.rest import at_rest
 
 FOLDER = Path(__file__).parent.parent / "data" / "library"
 SIDES = ("L", "R")
+NEUTRAL = "neutral"
+"""It has no file: it only takes a target's own expression off."""
 
 
 class ActionUnit(NamedTuple):
@@ -72,7 +75,7 @@ NAMES = (
         for side in (("", *SIDES) if unit.has_sides else ("",))
     ),
 )
-_BY_LOWER_CASE = {name.lower(): name for name in NAMES}
+_BY_LOWER_CASE = {name.lower(): name for name in (NEUTRAL, *NAMES)}
 
 
 def is_name(text: object) -> TypeGuard[str]:
@@ -81,7 +84,9 @@ def is_name(text: object) -> TypeGuard[str]:
 
 
 def gestures_named(name: str) -> tuple[tuple[float, Gesture], ...]:
-    """The parts of one of `NAMES`, in any case. Each is read once."""
+    """The parts of `neutral` or one of `NAMES`, in any case. Each is read once."""
+    if name.strip().lower() == NEUTRAL:
+        return ((1.0, at_rest()),)
     if known := _BY_LOWER_CASE.get(name.strip().lower()):
         return _read(file_of(known))
     nearest = [_BY_LOWER_CASE[each] for each in get_close_matches(name.lower(), _BY_LOWER_CASE)]

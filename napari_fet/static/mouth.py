@@ -29,6 +29,7 @@ _REACH = np.array([0.8, 0.25, 0.25, 0.25] * 2)[:, None]  # shares of the way acr
 _BRIGHTEST_TEETH = 0.85  # brightening stops here, before teeth lose their edges
 _BRIGHTEST_DRAWN = 1.1  # the same, as a factor on teeth that are drawn
 _IVORY, _FLESH = np.array([1.07, 0.99, 0.89], np.float32), np.array([1.5, 0.8, 0.78], np.float32)
+_SEAM_TINT = np.array([0.8, 1.15, 1.15], np.float32)  # red darkens least
 _CHEEKS_APART = 0.5  # face widths
 
 
@@ -63,14 +64,43 @@ def teeth_to_show(aligned: Aligned) -> tuple[Teeth | None, float]:
     return teeth, share * float(masks.smoothstep(teeth.opening, 0.02, 0.06))
 
 
-def lips_without_seam(vertices: Points, share: float) -> Points:
-    """Sample shut lips from clear of the dark line between them, which would edge both."""
-    share *= 1 - masks.smoothstep(opening(vertices), 0.05, 0.12)
-    moved = vertices.copy()
-    moved[_INNER] += (
-        share * np.repeat([0.1, 0.3], 3)[:, None] * (vertices[_OUTER] - vertices[_INNER])
+def clear_of_the_gap(aligned: Aligned, teeth_share: float) -> Points:
+    """The target's vertices, with the inner lips moved a little into the lips.
+
+    Lips that part would each be edged by the dark line between them, and lips that close by teeth.
+    """
+    vertices = aligned.start.copy()
+    parting = teeth_share * (1 - masks.smoothstep(opening(vertices), 0.05, 0.12))
+    shares = parting * np.repeat([0.1, 0.3], 3) + _closing(aligned) * 0.25
+    vertices[_INNER] += shares[:, None] * (vertices[_OUTER] - vertices[_INNER])
+    return vertices
+
+
+def _closing(aligned: Aligned) -> float:
+    """How far the detail method shuts a mouth that was open."""
+    if aligned.settings.method != "detail":
+        return 0.0
+    before, after = opening(aligned.start), opening(aligned.points)
+    return float(masks.smoothstep(before - after, 0.02, 0.05) * masks.smoothstep(after, 0.06, 0.01))
+
+
+def draw_seam(aligned: Aligned, patch: Image) -> None:
+    """Lips that were open get the dark line between them, in `patch` over `aligned.window`."""
+    if not (share := _closing(aligned)):
+        return
+    width = aligned.width
+    window, slices = aligned.window.part(aligned.points[scheme.GROUPS["lips"]], 0.04 * width)
+    inner = window.local(aligned.points[scheme.INNER_LIPS])
+    line = masks.draw(window.shape, [curves.curve(inner, closed=True)], 0.002 * width)
+    shade = 1 - share * (
+        0.45 * masks.blur(line, 0.002 * width + 0.4) + 0.7 * masks.blur(line, 0.01 * width)
     )
-    return moved
+    shade = (
+        np.maximum(shade, 0.15)[..., None] ** _SEAM_TINT
+        if patch.ndim == 3
+        else np.maximum(shade, 0.15)
+    )
+    patch[slices] = pixels.to_depth(patch[slices] * shade, patch.dtype)
 
 
 def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) -> Mouth:

@@ -70,11 +70,23 @@ class TransferSettings(Settings):
     epsilon_vertical: float = _epsilon("vertical")
     epsilon_diagonal: float = _epsilon("diagonal")
 
+    existing: str = setting(
+        "replace",
+        "What the detail method does with a clear smile or open mouth that the target has already: "
+        "take it off first, or add the expression on top.",
+        choices=("replace", "add"),
+    )
+    take_off: float = setting(1.0, "The most of the target's own expression to take off.", 0, 1)
     shape_strength: float = setting(1.0, "A factor on the strength, for the motion alone.", 0, 3)
     shading_strength: float = setting(1.0, "The same for the creases and shadows alone.", 0, 3)
     skip: tuple[str, ...] = setting(
         (), "Steps of the detail method to switch off, to see what each is for.", choices=STEPS
     )
+
+    @property
+    def replaces(self) -> bool:
+        """Whether a target's own expression is taken off."""
+        return (self.method, self.shape, self.existing) == ("detail", "target", "replace")
 
     @property
     def needs_photographs(self) -> str:

@@ -10,7 +10,7 @@ from napari_fet.static.expression import expression_between
 
 
 def transfer(
-    source_neutral: Face,
+    source_neutral: Face | None,
     source_expression: Face,
     target: Face,
     method: str = "detail",
@@ -26,7 +26,8 @@ def transfer(
     Parameters
     ----------
     source_neutral, source_expression, target
-        Faces of any sizes, depths and channels. They are never changed.
+        Faces of any sizes, depths and channels. They are never changed. With
+        `source_neutral` None, the source's face at rest is estimated.
     method
         `detail`, `paper`, `warp`, `ratio` or `pixel`.
     strength
