@@ -15,7 +15,7 @@ from napari_fet.face import Face
 from napari_fet.static.applying import check_photographs
 from napari_fet.static.diagnostics import Sources, sources_of
 from napari_fet.static.expression import Expression, expression_between
-from napari_fet.static.mixing import parse_expression
+from napari_fet.static.mixing import is_photograph, parse_expression
 from napari_fet.static.motion import Motion
 from napari_fet.static.settings import TransferSettings
 
@@ -71,11 +71,11 @@ def as_expressions(keyframes: Sequence[Any]) -> list[Expression]:
     Text is a name from the library, a file or a mix.
     Pictures among them are measured from the first keyframe, which is then their neutral one.
     """
-    if not any(isinstance(each, Expression | str) for each in keyframes):
+    if not any(isinstance(each, Expression) or _names_one(each) for each in keyframes):
         return []
     if len(keyframes) > MAX_KEYFRAMES:
         raise InputError(f"{len(keyframes)} keyframes are over the limit of {MAX_KEYFRAMES}.")
-    keyframes = [parse_expression(each) if isinstance(each, str) else each for each in keyframes]
+    keyframes = [parse_expression(each) if _names_one(each) else each for each in keyframes]
     given = [each for each in keyframes if isinstance(each, Expression)]
     first, *others = keyframes
     if isinstance(first, Expression):
@@ -85,3 +85,7 @@ def as_expressions(keyframes: Sequence[Any]) -> list[Expression]:
         return given if is_rest else [0 * first, *given]
     later = [e if isinstance(e, Expression) else expression_between(first, e) for e in others]
     return [0 * later[0], *later]
+
+
+def _names_one(keyframe: Any) -> bool:
+    return isinstance(keyframe, str) and not is_photograph(keyframe)
