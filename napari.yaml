@@ -51,6 +51,9 @@ contributions:
     - id: napari-fet.sample_keyframes
       title: Four keyframes
       python_name: napari_fet.plugin.samples:keyframes
+    - id: napari-fet.sample_grainy
+      title: A grainy source
+      python_name: napari_fet.plugin.samples:grainy
     - id: napari-fet.sample_turned
       title: A turned face
       python_name: napari_fet.plugin.samples:turned
@@ -82,4 +85,5 @@ contributions:
     - { command: napari-fet.sample_smile, key: smile, display_name: A smile and four targets }
     - { command: napari-fet.sample_photographs, key: photographs, display_name: Real photographs (download) }
     - { command: napari-fet.sample_keyframes, key: keyframes, display_name: Four keyframes }
+    - { command: napari-fet.sample_grainy, key: grainy, display_name: A grainy source }
     - { command: napari-fet.sample_turned, key: turned, display_name: A turned face }

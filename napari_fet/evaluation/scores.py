@@ -17,16 +17,18 @@ from napari_fet.io.files import check_input
 from napari_fet.pixels import Image, Plane
 from napari_fet.static.applying import Transfer
 
-TONE, DETAIL, LEAK = "tone change", "detail carried", "identity leak"
-_CELLS = 96  # across the face
+TONE, DETAIL, GRAIN, LEAK = "tone change", "detail carried", "grain", "identity leak"
+_CELLS, _FINE_CELLS = 96, 256  # across the face
+_SMOOTHEST = 0.1 / 255  # about what rounding to 8 bits leaves on flat skin
 
 
 def score_transfer(transfer: Transfer, recognizer: str = "") -> dict[str, float]:
     """Compare the result with the warped target, on the skin.
 
     `tone change` is the CIELAB distance between their mean colours. `detail carried` is the share
-    of the source's change in shading, from creases to cheeks, that arrived. With dlib's
-    recognition model, `identity leak` is how much nearer to the source the target has come.
+    of the source's change in shading, from creases to cheeks, that arrived. `grain` is the
+    finest texture as a multiple of the target's own: over 1 is noise, and under 1 is blur. With
+    dlib's recognition model, `identity leak` is how much nearer to the source the target has come.
     """
     aligned = transfer.aligned
     window = aligned.face_window.resampled(aligned.width / _CELLS)
@@ -42,6 +44,7 @@ def score_transfer(transfer: Transfer, recognizer: str = "") -> dict[str, float]
     scores = {
         TONE: float(np.linalg.norm(np.subtract(*tones))),
         DETAIL: float((arrived * wanted).sum() / max(np.square(wanted).sum(), 1e-6)),
+        GRAIN: _grain(transfer, result),
     }
     if recognizer and aligned.photographs:
         faces = aligned.photographs.expressive, aligned.target, transfer.face
@@ -69,6 +72,20 @@ def _on_grid(patch: Image, transfer: Transfer, window: Window) -> Plane:
     small, cells = shrink(pixels.for_opencv(patch), transfer.aligned.window, window.step)
     unit = pixels.to_unit(pixels.to_rgb(small), transfer.aligned.white)
     return masks.regrid(unit, cells, window)
+
+
+def _grain(transfer: Transfer, result: Image) -> float:
+    """The median is taken, so that the edges of a few creases do not count as grain."""
+    aligned = transfer.aligned
+    window = aligned.face_window.resampled(max(aligned.width / _FINE_CELLS, 1))
+    skin = aligned.skin(window) > 0.5
+
+    def texture(patch: Image) -> float:
+        grey = pixels.to_grey(_on_grid(patch, transfer, window))
+        fine = np.abs(grey - masks.blur(grey, 1))[skin]
+        return max(float(np.median(fine)) if fine.size else 0, _SMOOTHEST)
+
+    return texture(result) / texture(transfer.warped_target)
 
 
 def _shading(before: Plane, after: Plane, skin: Plane) -> Plane:

@@ -12,6 +12,8 @@ from napari_fet.landmarks import samples
 from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.plugin.pictures import PATH, RECORDS
 from napari_fet.plugin.work import Activity
+from napari_fet.views.lesson_faces import lesson_face
+from napari_fet.views.lesson_parts import GRAINY
 
 LayerData = tuple[Any, dict[str, Any], str]
 _GAP = 16
@@ -30,6 +32,10 @@ def keyframes() -> list[LayerData]:
         for number, file in enumerate(samples.KEYFRAMES, 1)
     }
     return _with_landmarks(faces | {"Target": samples.sample_face(samples.TARGETS[0])})
+
+
+def grainy() -> list[LayerData]:
+    return _with_landmarks({name: lesson_face(file) for name, file in GRAINY.items()})
 
 
 def turned() -> list[LayerData]:

@@ -147,7 +147,7 @@ def test_evaluate_prints_a_row_a_method(run, tmp_path):
     done = run("evaluate", "transfer", *SOURCE, TARGET, "-o", tmp_path / "methods.png")
     rows = [line.split() for line in done.stdout.splitlines()[1:]]
     assert [row[0] for row in rows] == ["detail", "paper", "warp", "ratio", "pixel"]
-    assert rows[2][1:] == ["0.000", "0.000"]
+    assert rows[2][1:] == ["0.000", "0.000", "1.000"]
     assert read_picture(tmp_path / "methods.png").image.std() > 20
 
 
