@@ -1,19 +1,40 @@
 """The one way in which loops are compiled."""
 
+import threading
 from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any
-
-import numba
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """`numba.njit` with `options`: free of the GIL, dividing as NumPy does, and cached on disk."""
+    """`numba.njit` with `options`: free of the GIL, dividing as NumPy does, and cached on disk.
+
+    numba is slow to load, so that waits for the first call. One such loop cannot call another.
+    """
     options = {"nogil": True, "error_model": "numpy", **options}
 
     def decorate(function: Callable[..., Any]) -> Any:
-        try:
-            return numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # neither the installation nor the home folder can be written to
-            return numba.njit(**options)(function)
+        @cache
+        def loop() -> Any:
+            import numba
+
+            try:
+                return numba.njit(cache=True, **options)(function)
+            except RuntimeError:  # neither the installation nor the home folder can be written to
+                return numba.njit(**options)(function)
+
+        return wraps(function)(lambda *arguments: loop()(*arguments))
 
     return decorate
+
+
+def load_meanwhile() -> None:
+    """Load numba on another thread, for a command that has pictures to read first."""
+    import numpy  # noqa: F401  # two threads must not both begin to import it
+
+    threading.Thread(target=_nothing, name="napari-fet-numba").start()
+
+
+@compiled()
+def _nothing() -> None:
+    pass

@@ -1,5 +1,6 @@
 """The `napari-fet` command and its groups."""
 
+import gc
 import logging
 from importlib import import_module
 from typing import Any
@@ -101,3 +102,12 @@ def evaluate() -> None:
 @main.group(cls=_Commands, homes={"frontalizer": "frontal:train_frontalizer"})
 def train() -> None:
     """Train a model."""
+
+
+def program() -> None:
+    """The command as a process of its own. Collecting garbage among the modules is wasted time."""
+    gc.set_threshold(50_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

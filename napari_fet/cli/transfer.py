@@ -15,6 +15,7 @@ from napari_fet.cli.options import (
     target_face_option,
     together,
 )
+from napari_fet.compiled import load_meanwhile
 from napari_fet.evaluation.settings import ScoreSettings
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.static.settings import TransferSettings
@@ -111,6 +112,7 @@ def _write_result(
     **flags: Any,
 ) -> None:
     """The outputs are checked before the expression is read."""
+    load_meanwhile()
     from napari_fet.io.figures import check_figure_name, write_figure
     from napari_fet.io.files import check_output
     from napari_fet.io.pictures import check_picture_name, read_picture

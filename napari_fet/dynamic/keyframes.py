@@ -134,7 +134,7 @@ def _textures(sources: list[list[Face]], mean: Points, covered: Points, width: f
     scaled = Similarity(width / face_width(mean))
     window = Window.around(scaled(covered), _MARGIN * width + 2)
     landmarks = window.local(scaled(mean))
-    triangles = mesh.triangulate(mesh.vertices(landmarks))
+    triangles = mesh.fitting_triangles(mesh.vertices(landmarks))
     in_colour = any(pixels.is_colour(face.image) for faces in sources for face in faces)
     shape = (len(sources[0]), len(sources), *window.shape, *([3] if in_colour else []))
     images = np.empty(shape, np.float32)

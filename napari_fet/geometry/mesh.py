@@ -1,6 +1,7 @@
 """The face's mesh: the landmarks, a forehead, and a ring of pins that holds the background."""
 
 from functools import cache
+from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,8 +124,10 @@ def fitting_triangles(points: Points) -> Triangles:
 
 @cache
 def _usual_triangles() -> tuple[Triangles, NDArray[np.float64]]:
+    """`triangulate` of the template, stored so that most faces need no SciPy; and their shares."""
     points = vertices(scheme.template())
-    triangles = triangulate(points)
+    with (files("napari_fet") / "data" / "triangles.csv").open() as file:
+        triangles = np.loadtxt(file, np.int32, delimiter=",")
     areas = signed_areas(_with_openings(points), triangles)
     return triangles, areas / areas.sum()
 

@@ -19,22 +19,21 @@ _CUBIC_REACH = 3
 _SHRINK_FROM = 1.25  # bicubic sampling alone does not alias below this reduction
 
 
-@compiled(inline="always")
-def _fill_span(span: Plane, x: float, x_step: float, y: float, y_step: float) -> None:
-    x0, dx, y0, dy = np.float32(x), np.float32(x_step), np.float32(y), np.float32(y_step)
-    for index in range(len(span) // 2):
-        along = np.float32(np.int32(index))
-        span[2 * index] = x0 + dx * along
-        span[2 * index + 1] = y0 + dy * along
-
-
 @compiled()
 def _fill_map(out: Plane, corners: Points, offsets: Points, gain: complex, shift: complex) -> None:
     """Write each cell's (x, y) in the picture: from its triangle, or else from the similarity."""
+
+    def fill_span(span: Plane, x: float, x_step: float, y: float, y_step: float) -> None:
+        x0, dx, y0, dy = np.float32(x), np.float32(x_step), np.float32(y), np.float32(y_step)
+        for index in range(len(span) // 2):
+            along = np.float32(np.int32(index))
+            span[2 * index] = x0 + dx * along
+            span[2 * index + 1] = y0 + dy * along
+
     rows, columns = len(out), out.shape[1] // 2
     for row in range(rows):
         start = row * gain + shift
-        _fill_span(out[row], start.imag, gain.real, start.real, -gain.imag)
+        fill_span(out[row], start.imag, gain.real, start.real, -gain.imag)
     for index in range(len(corners)):
         at, by = corners[index], offsets[index]
         r1, c1, r2, c2 = (
@@ -71,7 +70,7 @@ def _fill_map(out: Plane, corners: Points, offsets: Points, gain: complex, shift
             last = int(np.floor(min(right + 1e-6, columns - 1.0)))
             if first <= last:
                 x, y = x + first + x_per_column * first, y + y_per_column * first
-                _fill_span(out[row, 2 * first : 2 * last + 2], x, 1 + x_per_column, y, y_per_column)
+                fill_span(out[row, 2 * first : 2 * last + 2], x, 1 + x_per_column, y, y_per_column)
 
 
 def coordinate_map(
@@ -137,10 +136,15 @@ def warp(
         sigma = min(0.35 * remaining, 2)
         pixels = cv2.GaussianBlur(pixels, (3, 3), sigma).reshape(pixels.shape)
     to_crop = Similarity(1 / crop.step, -complex(*crop.origin) / crop.step)
-    where = coordinate_map(
-        crop.local(points), cells, triangles, window.shape, from_cells.then(to_crop)
-    )
-    warped = cv2.remap(pixels, where, None, interpolation, borderMode=border)
+    to_crop = from_cells.then(to_crop)
+    if len(triangles):
+        where = coordinate_map(crop.local(points), cells, triangles, window.shape, to_crop)
+        warped = cv2.remap(pixels, where, None, interpolation, borderMode=border)
+    else:  # which needs no compiled loop, so that finding a face does not wait for one
+        gain, shift = complex(to_crop.gain), complex(to_crop.shift)
+        matrix = np.array([[gain.real, gain.imag, shift.imag], [-gain.imag, gain.real, shift.real]])
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        warped = cv2.warpAffine(pixels, matrix, (columns, rows), None, flags, border)
     return warped.reshape(*window.shape, *pixels.shape[2:])
 
 

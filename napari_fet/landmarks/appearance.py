@@ -73,7 +73,7 @@ class Appearance:
 def grid_mesh() -> tuple[Points, Triangles]:
     """The mean face's mesh, in the cells of `GRID`."""
     points = mesh.vertices((scheme.template() - _CORNER) * _CELLS)
-    return points, mesh.triangulate(points)
+    return points, mesh.fitting_triangles(points)
 
 
 @cache

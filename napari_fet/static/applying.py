@@ -148,10 +148,13 @@ class RestingTarget:
         self._target, self._settings, self._limit = target, settings, limit
         self._own = OwnExpression.of(target) if settings.replaces else None
         self._most = settings.take_off * self._own.plainness(faint_too) if self._own else 0
-        self._back = replace(UNDOING, regions=settings.regions, side=settings.side)
         self.has_expression = self._most > 0
         self._undoing: Gesture | None = None
         self._last: tuple[float, Transfer] | None = None
+
+    @property
+    def _back(self) -> TransferSettings:
+        return replace(UNDOING, regions=self._settings.regions, side=self._settings.side)
 
     def apply(self, gestures: Weighted, taken_off: float) -> Transfer:
         rest, share = None, min(taken_off, 1) * self._most

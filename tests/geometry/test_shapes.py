@@ -67,3 +67,13 @@ def test_the_average_command_makes_a_portrait_with_its_landmarks(run, tmp_path):
     found = fet.read_face(tmp_path / "mean.png")
     assert found.image.shape == (400, 320, 3)
     assert distance(found.landmarks, fet.read_landmarks(tmp_path / "stored.pts")).mean() < 2
+
+
+def test_the_stored_triangles_are_a_triangulation_of_the_mean_face():
+    vertices = mesh.vertices(scheme.template())
+    stored, fresh = mesh.fitting_triangles(vertices), mesh.triangulate(vertices)
+    assert len(stored) == len(fresh)
+    areas = [mesh.signed_areas(vertices, each).sum() for each in (stored, fresh)]
+    assert areas[0] == pytest.approx(areas[1])
+    edges = {(a, b) for corners in stored.tolist() for a in corners for b in corners}
+    assert edges >= set(map(tuple, scheme.OUTLINE_EDGES.tolist()))

@@ -32,7 +32,7 @@ def _layout() -> tuple[Points, Triangles, NDArray[np.bool_]]:
     upper_face[int(points[scheme.UNDER_NOSE, 0]) :] = False  # the mouth changes too much
     eyes = [points[scheme.LEFT_EYE], points[scheme.RIGHT_EYE]]
     upper_face &= masks.draw(_GRID.shape, eyes, 1) == 0  # and so does the gaze
-    return points, mesh.triangulate(points), upper_face
+    return points, mesh.fitting_triangles(points), upper_face
 
 
 def _pattern(image: Image, landmarks: Points) -> Look:
