@@ -5,28 +5,28 @@ contributions:
   commands:
     - id: napari-fet.transfer
       title: Transfer expression
-      python_name: napari_fet.plugin.widgets.transfer:TransferWidget
+      python_name: napari_fet.plugin.transfer.widget:TransferWidget
     - id: napari-fet.workbench
       title: Landmark workbench
       python_name: napari_fet.plugin.workbench.widget:WorkbenchWidget
     - id: napari-fet.mesh
       title: Mesh
-      python_name: napari_fet.plugin.widgets.mesh:MeshWidget
+      python_name: napari_fet.plugin.tools.mesh:MeshWidget
     - id: napari-fet.bands
       title: Wavelet bands
-      python_name: napari_fet.plugin.widgets.bands:BandsWidget
+      python_name: napari_fet.plugin.tools.bands:BandsWidget
     - id: napari-fet.animation
       title: Animate
-      python_name: napari_fet.plugin.widgets.animation:AnimationWidget
+      python_name: napari_fet.plugin.animate.widget:AnimationWidget
     - id: napari-fet.frontal
       title: Frontalize
-      python_name: napari_fet.plugin.widgets.frontal:FrontalWidget
+      python_name: napari_fet.plugin.frontalize.widget:FrontalWidget
     - id: napari-fet.precision
       title: Measure landmarks
       python_name: napari_fet.plugin.workbench.precision:PrecisionWidget
     - id: napari-fet.batch
       title: Batch
-      python_name: napari_fet.plugin.widgets.batch:BatchWidget
+      python_name: napari_fet.plugin.batch.widget:BatchWidget
     - id: napari-fet.read_landmarks
       title: Read landmarks
       python_name: napari_fet.plugin.landmarks.files:get_reader
@@ -58,14 +58,14 @@ contributions:
       title: A turned face
       python_name: napari_fet.plugin.samples:turned
   widgets:
-    - { command: napari-fet.transfer, display_name: Transfer expression }
-    - { command: napari-fet.workbench, display_name: Landmark workbench }
-    - { command: napari-fet.mesh, display_name: Mesh }
-    - { command: napari-fet.bands, display_name: Wavelet bands }
-    - { command: napari-fet.animation, display_name: Animate }
-    - { command: napari-fet.frontal, display_name: Frontalize }
-    - { command: napari-fet.precision, display_name: Measure landmarks }
-    - { command: napari-fet.batch, display_name: Batch }
+    - { command: napari-fet.transfer, display_name: Transfer expression, tabify: true }
+    - { command: napari-fet.workbench, display_name: Landmark workbench, tabify: true }
+    - { command: napari-fet.mesh, display_name: Mesh, tabify: true }
+    - { command: napari-fet.bands, display_name: Wavelet bands, tabify: true }
+    - { command: napari-fet.animation, display_name: Animate, tabify: true }
+    - { command: napari-fet.frontal, display_name: Frontalize, tabify: true }
+    - { command: napari-fet.precision, display_name: Measure landmarks, tabify: true }
+    - { command: napari-fet.batch, display_name: Batch, tabify: true }
   readers:
     - command: napari-fet.read_landmarks
       # No pattern of napari's own reader, such as *.csv, may be here: it would ask which to use.

@@ -72,8 +72,8 @@ def by_command(folder):
 def in_napari():
     from qtpy.QtWidgets import QApplication
 
+    from napari_fet.plugin.animate.display import COMPARED, EDITING
     from napari_fet.plugin.landmarks.layer import known_landmarks
-    from napari_fet.plugin.widgets.animation_display import COMPARED, EDITING
     from tests.driving import open_widget
 
     with real_viewer() as viewer:

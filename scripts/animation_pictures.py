@@ -1,6 +1,6 @@
 """The picture in docs/animation.md: xvfb-run python -m scripts.animation_pictures"""
 
-from napari_fet.plugin.widgets.animation_display import COMPARED
+from napari_fet.plugin.animate.display import COMPARED
 from scripts.screenshots import save_screenshot
 from tests.driving import click, open_widget, settle
 from tests.viewers import real_viewer

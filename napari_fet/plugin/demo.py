@@ -3,7 +3,7 @@
 import napari
 from qtpy.QtGui import QGuiApplication
 
-from napari_fet.plugin.widgets.transfer import TransferWidget
+from napari_fet.plugin.transfer.widget import TransferWidget
 
 
 def open_demo(viewer: napari.Viewer) -> TransferWidget:

@@ -14,16 +14,16 @@ from napari_fet.landmarks.sidecars import stored_corrections
 from napari_fet.plugin.pictures import RECORDS, LayerPicture
 
 AS_SAVED = "napari-fet workspace faces"
-"""The key of an image layer's metadata for the `Frames` that its workspace held."""
+"""The key of an image layer's metadata for the `FacesByFrame` that its workspace held."""
 
-Frames = Mapping[int | None, Sequence[FaceRecord]]
+FacesByFrame = Mapping[int | None, Sequence[FaceRecord]]
 """Faces by the number of their picture in a stack, or under None for a single picture."""
 
 
 class Brought(NamedTuple):
     """The faces that came with a layer: from a workspace, and from whatever made the layer."""
 
-    as_saved: Frames
+    as_saved: FacesByFrame
     given: Sequence[FaceRecord]
 
     @classmethod
@@ -65,7 +65,7 @@ def by_frame(records: Sequence[FaceRecord]) -> dict[int | None, list[FaceRecord]
     return frames
 
 
-def stack_faces(picture: LayerPicture, newer: Frames) -> list[FaceRecord]:
+def stack_faces(picture: LayerPicture, newer: FacesByFrame) -> list[FaceRecord]:
     """The stored faces of all the pictures in this one's stack, but `newer` ones where given."""
     frames = {**by_frame(saved_records(picture.key) if picture.key else []), **newer}
     numbers = sorted(frame for frame in frames if frame is not None)

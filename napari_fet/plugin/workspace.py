@@ -19,11 +19,11 @@ from napari_fet.io.workspace import SUFFIX, read_workspace, write_workspace
 from napari_fet.landmarks.corrections import CorrectionStore
 from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.landmarks.session import Session
+from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.landmarks.layer import CHOSEN, known_landmarks
 from napari_fet.plugin.layer_faces import AS_SAVED, Brought, by_frame, layer_faces, stack_faces
 from napari_fet.plugin.layers import is_ours
 from napari_fet.plugin.pictures import PROFILE, Snapshot
-from napari_fet.plugin.widgets.base import FetWidget
 
 # The widgets with a state, by class and by their name in napari's menu.
 _WIDGETS = {

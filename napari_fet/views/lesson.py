@@ -35,7 +35,7 @@ class Request:
     limit: ArrayLike | None = None
     view: str = "result"
     band: str = ""
-    frames: stages.Frames | None = None
+    frames: stages.Framing | None = None
     recognizer: str = ""
     sources: Mapping[str, tuple[Face, Face]] = field(default_factory=dict)
 
@@ -45,7 +45,7 @@ class Shown:
     """A view's panels, with the role whose picture each is in: an input's, `result`, or none."""
 
     transfer: Transfer
-    frames: stages.Frames
+    frames: stages.Framing
     panels: list[Panel | None]
     roles: list[str]
     columns: int

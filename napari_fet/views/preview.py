@@ -14,7 +14,7 @@ from napari_fet.geometry.window import Window
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.expression import expression_between
 from napari_fet.views.lesson import Request
-from napari_fet.views.stages import RESULT, Frames
+from napari_fet.views.stages import RESULT, Framing
 
 _WIDEST = 720  # pixels across a face; a transfer between wider ones lags behind the mouse
 
@@ -32,7 +32,7 @@ def frame_still_fits(face: Face, framed: Face) -> bool:
 class Preview:
     """The pictures' frames, shrunk once: all three, or with a stored expression the target's."""
 
-    def __init__(self, faces: Sequence[Face], frames: Frames) -> None:
+    def __init__(self, faces: Sequence[Face], frames: Framing) -> None:
         self.frames = frames
         self._small = []
         for role, face in zip(ROLES[-len(faces) :], faces, strict=True):

@@ -45,11 +45,11 @@ _ALIGNED = {
     "target": "Warped target",
 }
 
-Frames = Mapping[str, Window]
+Framing = Mapping[str, Window]
 """What to show of each role's picture, and of the `aligned` ones. Kept while points are dragged."""
 
 
-def frames_of(transfer: Transfer) -> Frames:
+def frames_of(transfer: Transfer) -> Framing:
     frames = {role: portrait_frame(face) for role, face in transfer.aligned.faces.items() if face}
     return frames | {"aligned": transfer.aligned.face_window}
 
@@ -61,7 +61,7 @@ def usual_band(transfer: Transfer) -> str:
 
 
 def stage_panels(
-    transfer: Transfer, stage: str, band: str = "", frames: Frames | None = None
+    transfer: Transfer, stage: str, band: str = "", frames: Framing | None = None
 ) -> list[Panel]:
     """The three inputs and the result, and under them the four panels of `stage`, if it has any."""
     frames = frames or frames_of(transfer)

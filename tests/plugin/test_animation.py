@@ -8,9 +8,9 @@ from qtpy.QtWidgets import QPushButton
 from napari_fet.io.record import FaceRecord
 from napari_fet.io.video import open_clip
 from napari_fet.landmarks.corrections import saved_records
+from napari_fet.plugin.animate import display
 from napari_fet.plugin.landmarks.layer import known_landmarks
 from napari_fet.plugin.pictures import RECORDS
-from napari_fet.plugin.widgets import animation_display as display
 from napari_fet.views import animation as views
 from tests.clips import difference, small, smile_frames, write_clip
 from tests.driving import click, mouse, open_widget, settle

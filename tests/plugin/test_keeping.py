@@ -14,7 +14,7 @@ from napari_fet.io.video import open_clip
 from napari_fet.landmarks.clip_records import clip_key
 from napari_fet.landmarks.corrections import saved_records
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.plugin.widgets.animation_display import EDITING
+from napari_fet.plugin.animate.display import EDITING
 from napari_fet.plugin.workspace import capture
 from tests.clips import keyframes, small, write_clip
 from tests.driving import click, mouse, open_widget, settle

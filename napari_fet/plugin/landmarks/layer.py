@@ -17,7 +17,7 @@ from napari_fet.landmarks.reading import FoundFaces, new_faces
 from napari_fet.landmarks.session import History, Session
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.landmarks.points import EditablePoints
-from napari_fet.plugin.layer_faces import AS_SAVED, Brought, Frames, layer_faces
+from napari_fet.plugin.layer_faces import AS_SAVED, Brought, FacesByFrame, layer_faces
 from napari_fet.plugin.layers import Placement, place
 from napari_fet.plugin.pictures import LayerPicture, Snapshot, placement_of
 from napari_fet.plugin.work import Activity, Report
@@ -93,7 +93,7 @@ class LandmarkLayer(EditablePoints):
             offer = Notification(message, "info", actions=[("Take them", take)])
             notification_manager.dispatch(offer)
 
-    def frames(self) -> Frames:
+    def frames(self) -> FacesByFrame:
         """The faces of this layer that may be newer than the store's, as they are stored."""
         showing = {self.picture.frame: self.session.stamped(self.session.records)}
         return {**self.snapshot.layer.metadata.get(AS_SAVED, {}), **showing}

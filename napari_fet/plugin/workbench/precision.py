@@ -20,9 +20,9 @@ from napari_fet.evaluation.precision import HEADER, PrecisionReport, measure_lan
 from napari_fet.evaluation.precision_settings import PrecisionSettings
 from napari_fet.geometry.panels import Panel
 from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.forms import SettingsForm, button, row
 from napari_fet.plugin.plots import Plot
-from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import Report, plain_label
 
 

@@ -17,6 +17,7 @@ from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import corrections, suspects
 from napari_fet.landmarks.export import export_training
 from napari_fet.landmarks.reading import import_faces
+from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.forms import button, row
 from napari_fet.plugin.landmarks.layer import (
     LandmarkLayer,
@@ -26,7 +27,6 @@ from napari_fet.plugin.landmarks.layer import (
 )
 from napari_fet.plugin.layer_faces import stack_faces
 from napari_fet.plugin.pictures import require
-from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import plain_label
 from napari_fet.plugin.workbench.dense import DenseMeshTick
 from napari_fet.plugin.workbench.faces import FaceControls

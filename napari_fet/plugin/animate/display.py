@@ -14,7 +14,7 @@ from napari_fet.dynamic.sequence import Frames
 from napari_fet.errors import SettingError
 from napari_fet.face import Face
 from napari_fet.geometry.panels import Panel, View
-from napari_fet.plugin.board import Board, Guest
+from napari_fet.plugin.board.board import Board, Guest
 from napari_fet.plugin.pictures import placement_of
 from napari_fet.plugin.work import Activity
 from napari_fet.views import animation as views

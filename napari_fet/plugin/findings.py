@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from qtpy.QtCore import QObject
 
 from napari_fet.dynamic.sequence import Frames
-from napari_fet.plugin.widgets.animation_display import Lull
+from napari_fet.plugin.animate.display import Lull
 from napari_fet.plugin.work import Activity
 from napari_fet.static.applying import Transfer
 

@@ -17,10 +17,10 @@ from napari_fet.geometry.window import Window
 from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
+from napari_fet.plugin.base import FetWidget
+from napari_fet.plugin.board.painting import new_labels
 from napari_fet.plugin.forms import Picker, SettingsForm, button, form, row
 from napari_fet.plugin.landmarks.layer import LandmarkLayer, with_landmarks
-from napari_fet.plugin.painting import new_labels
-from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import plain_label
 from napari_fet.settings import refuse_unknown
 from napari_fet.views.frontal import VIEWS, stage_panels

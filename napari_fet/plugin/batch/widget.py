@@ -11,8 +11,8 @@ from qtpy.QtWidgets import QFileDialog, QLineEdit, QListView
 
 from napari_fet.batch.settings import RunSettings
 from napari_fet.errors import InputError
+from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.forms import SettingsForm, button, row
-from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.plugin.work import Report, plain_label
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from napari_fet.geometry.panels import View
-from napari_fet.plugin.board import Board
+from napari_fet.plugin.board.board import Board
 from napari_fet.plugin.layers import ViewLayers
 from napari_fet.plugin.work import plain_label
 from napari_fet.views.lesson import Shown

@@ -12,9 +12,9 @@ from qtpy.QtWidgets import QFileDialog, QFrame, QScrollArea, QVBoxLayout, QWidge
 from superqt import QCollapsible
 
 from napari_fet.errors import FetError
-from napari_fet.plugin.board import Board
+from napari_fet.plugin.board.board import Board
+from napari_fet.plugin.board.painting import Painting
 from napari_fet.plugin.forms import LayerChoice
-from napari_fet.plugin.painting import Painting
 from napari_fet.plugin.work import Activity
 
 

@@ -17,7 +17,7 @@ from napari_fet.static.expression import Expression
 from napari_fet.views import export
 
 if TYPE_CHECKING:
-    from napari_fet.plugin.widgets.transfer import TransferWidget
+    from napari_fet.plugin.transfer.widget import TransferWidget
 
 
 class Saving(QWidget):

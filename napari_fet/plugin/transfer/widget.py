@@ -16,21 +16,21 @@ from napari_fet.io.files import StrPath
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
-from napari_fet.plugin.board import Guest
+from napari_fet.plugin.base import FetWidget
+from napari_fet.plugin.board.board import Guest
+from napari_fet.plugin.board.painting import new_labels
 from napari_fet.plugin.expressions import NamedExpression, ask_for_expression
+from napari_fet.plugin.findings import Findings
 from napari_fet.plugin.following import follow_person
 from napari_fet.plugin.forms import Picker, SettingsForm, button, choice, form, row
 from napari_fet.plugin.landmarks.layer import LandmarkLayer, add_in_turn, with_landmarks
 from napari_fet.plugin.layers import ViewLayers, is_ours
-from napari_fet.plugin.painting import new_labels
-from napari_fet.plugin.transfer_inputs import guess_three, source_pairs
-from napari_fet.plugin.widgets.base import FetWidget
-from napari_fet.plugin.widgets.findings import Findings
-from napari_fet.plugin.widgets.transfer_pin import Pin
-from napari_fet.plugin.widgets.transfer_probe import ProbeReadout
-from napari_fet.plugin.widgets.transfer_saving import Saving
-from napari_fet.plugin.widgets.transfer_steps import StepsForm
-from napari_fet.plugin.widgets.wavelet_panel import WaveletPanel
+from napari_fet.plugin.transfer.inputs import guess_three, source_pairs
+from napari_fet.plugin.transfer.pin import Pin
+from napari_fet.plugin.transfer.probe import ProbeReadout
+from napari_fet.plugin.transfer.saving import Saving
+from napari_fet.plugin.transfer.steps import StepsForm
+from napari_fet.plugin.transfer.wavelets import WaveletPanel
 from napari_fet.plugin.work import plain_label
 from napari_fet.static.aligned import ROLES
 from napari_fet.static.applying import Transfer

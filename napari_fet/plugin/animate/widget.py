@@ -18,18 +18,18 @@ from napari_fet.dynamic.settings import ModelSettings, ReenactSettings
 from napari_fet.errors import InputError
 from napari_fet.face import Face
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.plugin.board import Guest
+from napari_fet.plugin.animate import display
+from napari_fet.plugin.animate.inputs import ClipInputs, KeyframeInputs, is_stack
+from napari_fet.plugin.animate.output import Export, Plots
+from napari_fet.plugin.base import FetWidget
+from napari_fet.plugin.board.board import Guest
 from napari_fet.plugin.expressions import NamedExpression
+from napari_fet.plugin.findings import Findings
 from napari_fet.plugin.following import follow_person
 from napari_fet.plugin.forms import SettingsForm, button, choice, form, row
 from napari_fet.plugin.landmarks.clip_points import ClipPoints
 from napari_fet.plugin.landmarks.layer import LandmarkLayer, add_in_turn, with_landmarks
 from napari_fet.plugin.pictures import require
-from napari_fet.plugin.widgets import animation_display as display
-from napari_fet.plugin.widgets.animation_inputs import ClipInputs, KeyframeInputs, is_stack
-from napari_fet.plugin.widgets.animation_output import Export, Plots
-from napari_fet.plugin.widgets.base import FetWidget
-from napari_fet.plugin.widgets.findings import Findings
 from napari_fet.plugin.work import Report
 from napari_fet.static.bands import WAVELETS
 from napari_fet.static.settings import TransferSettings

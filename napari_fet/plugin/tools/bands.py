@@ -7,9 +7,9 @@ from qtpy.QtCore import QSignalBlocker
 
 from napari_fet.geometry.panels import View
 from napari_fet.plugin import pictures
+from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.forms import SettingsForm, button, choice, form
 from napari_fet.plugin.layers import ViewLayers
-from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.static.bands import WAVELETS
 from napari_fet.static.blend import chosen_transform
 from napari_fet.static.settings import TransferSettings

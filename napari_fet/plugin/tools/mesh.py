@@ -11,9 +11,9 @@ from napari_fet.face import as_landmarks
 from napari_fet.geometry import mesh
 from napari_fet.geometry.alignment import face_width
 from napari_fet.plugin import pictures
+from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.forms import button, form
 from napari_fet.plugin.layers import mark_ours, place
-from napari_fet.plugin.widgets.base import FetWidget
 from napari_fet.scheme import COUNT
 
 

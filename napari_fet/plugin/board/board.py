@@ -13,7 +13,7 @@ from qtpy.QtCore import QObject, QTimer, Signal
 
 from napari_fet.geometry.panels import Panel
 from napari_fet.geometry.window import Window
-from napari_fet.plugin.captions import LINE_HEIGHT, Captions
+from napari_fet.plugin.board.captions import LINE_HEIGHT, Captions
 from napari_fet.plugin.layers import Placement, ViewLayers
 
 _CELL = np.array([640.0, 512.0])

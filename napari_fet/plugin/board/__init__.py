@@ -1,0 +1,1 @@
+"""The one board of a viewer, which shows one view at a time."""

@@ -1,0 +1,1 @@
+"""The Frontalize widget."""

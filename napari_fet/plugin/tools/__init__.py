@@ -1,0 +1,1 @@
+"""Small magicgui widgets that work on any layer."""
