@@ -65,6 +65,8 @@ class Aligned:
         The pixels of the target that may change.
     limit
         The painted limit over `window`, softened, if there is one.
+    erased
+        Where no shading may arrive, likewise.
     """
 
     given: Face
@@ -78,6 +80,7 @@ class Aligned:
     window: Window
     limit: Plane | None
     settings: TransferSettings
+    erased: Plane | None = None
 
     @property
     def photographs(self) -> Photographs | None:
@@ -201,6 +204,12 @@ class Aligned:
         shares = regions.region_mask(self.settings, self.points[: scheme.COUNT], window)
         return mask if shares is None else mask * shares
 
+    def shaded(self, mask: Plane, window: Window) -> Plane:
+        """The `chosen` part of `mask`, less what was erased."""
+        if self.erased is not None:
+            mask = mask * (1 - masks.regrid(self.erased, self.window, window))
+        return self.chosen(mask, window)
+
 
 def align(
     gestures: Weighted,
@@ -208,6 +217,7 @@ def align(
     settings: TransferSettings,
     limit: ArrayLike | None = None,
     given: Face | None = None,
+    erase: ArrayLike | None = None,
 ) -> Aligned:
     """Move the target's mesh."""
     rest, strength = target.landmarks, settings.strength * settings.shape_strength
@@ -258,6 +268,7 @@ def align(
         window,
         soft,
         settings,
+        None if erase is None else regions.soft_eraser(erase, target, window),
     )
 
 

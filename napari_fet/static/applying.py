@@ -115,11 +115,17 @@ class Transfer:
 
 
 def apply_gestures(
-    gestures: Weighted, target: Face, settings: TransferSettings, limit: ArrayLike | None = None
+    gestures: Weighted,
+    target: Face,
+    settings: TransferSettings,
+    limit: ArrayLike | None = None,
+    erase: ArrayLike | None = None,
 ) -> Transfer:
     check_face(target, "target")
     check_photographs([gesture for _, gesture in gestures], settings)
-    resting = RestingTarget(target, settings, limit, any(each.is_rest for _, each in gestures))
+    resting = RestingTarget(
+        target, settings, limit, any(each.is_rest for _, each in gestures), erase
+    )
     return resting.apply(
         gestures, settings.strength * settings.shape_strength * replacing(gestures)
     )
@@ -143,9 +149,11 @@ class RestingTarget:
         settings: TransferSettings,
         limit: ArrayLike | None,
         faint_too: bool = False,
+        erase: ArrayLike | None = None,
     ) -> None:
         pose.refuse_strays("target", target.landmarks)
         self._target, self._settings, self._limit = target, settings, limit
+        self._erase = erase
         self._own = OwnExpression.of(target) if settings.replaces else None
         self._most = settings.take_off * self._own.plainness(faint_too) if self._own else 0
         self.has_expression = self._most > 0
@@ -161,11 +169,19 @@ class RestingTarget:
         if self._own and share:
             self._undoing = self._undoing or self._own.undoing()
             if not (last := self._last) or last[0] != share:
-                back = align([(share, self._undoing)], self._target, self._back, self._limit)
+                back = align(
+                    [(share, self._undoing)],
+                    self._target,
+                    self._back,
+                    self._limit,
+                    erase=self._erase,
+                )
                 last = self._last = share, drawn(back)
             rest = last[1]
         start = rest.face if rest else self._target
-        return drawn(align(gestures, start, self._settings, self._limit, self._target), rest)
+        return drawn(
+            align(gestures, start, self._settings, self._limit, self._target, self._erase), rest
+        )
 
     def shape(self, taken_off: float) -> Face:
         """The target with the landmarks that it has then, without making a picture."""

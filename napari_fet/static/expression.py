@@ -94,6 +94,7 @@ class Expression:
         strength: float = 1.0,
         *,
         limit: ArrayLike | None = None,
+        erase: ArrayLike | None = None,
         **settings: Any,
     ) -> Transfer:
         """Put the expression on `target`.
@@ -106,6 +107,8 @@ class Expression:
             0 returns the target unchanged, 1 matches the source, and up to 3 exaggerates.
         limit
             An array of the target's rows and columns. Pixels where it is 0 do not change.
+        erase
+            The same kind of array. Where it is not 0, the skin moves but gets no shading.
 
         Other Parameters
         ----------------
@@ -144,13 +147,17 @@ class Expression:
             that are the source's own pixels are None.
         """
         chosen = TransferSettings.from_mapping({"strength": strength, **settings})
-        return self.apply_with(target, chosen, limit)
+        return self.apply_with(target, chosen, limit, erase)
 
     def apply_with(
-        self, target: Face, settings: TransferSettings, limit: ArrayLike | None = None
+        self,
+        target: Face,
+        settings: TransferSettings,
+        limit: ArrayLike | None = None,
+        erase: ArrayLike | None = None,
     ) -> Transfer:
         """`apply` with ready settings."""
-        return apply_gestures(self.parts, target, settings, limit)
+        return apply_gestures(self.parts, target, settings, limit, erase)
 
     @property
     def notes(self) -> list[str]:

@@ -130,5 +130,5 @@ def _mix(aligned: Aligned, face: Image, transform: Transform) -> Mix:
         epsilon = getattr(settings, f"epsilon_{orientation_of(band)}")
         weights[band] = band_weight(differences[band], mask[::stride, ::stride] > 0, epsilon)
         weights[band] *= gain
-    mask, source = aligned.chosen(mask, window), (neutral, expression)
+    mask, source = aligned.shaded(mask, window), (neutral, expression)
     return Mix(aligned, window, transform, differences, weights, mask, target, source, bands)

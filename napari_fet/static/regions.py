@@ -50,15 +50,26 @@ def region_mask(settings: TransferSettings, landmarks: Points, window: Window) -
 
 def soft_limit(limit: ArrayLike, target: Face, window: Window) -> Plane:
     """A painted mask over `window`: 0 wherever it is unpainted, rising to 1 just inside."""
-    painted = np.asarray(limit)
+    inside, blurred = _painted(limit, "limit", target, window)
+    return cv2.multiply(masks.smoothstep(blurred, 0.5, 0.98), inside).reshape(window.shape)
+
+
+def soft_eraser(erase: ArrayLike, target: Face, window: Window) -> Plane:
+    """A painted mask over `window`: 1 wherever it is painted, falling to 0 just outside."""
+    inside, blurred = _painted(erase, "eraser's mask", target, window)
+    return np.maximum(masks.smoothstep(blurred, 0.02, 0.5), inside)
+
+
+def _painted(mask: ArrayLike, name: str, target: Face, window: Window) -> tuple[Plane, Plane]:
+    """The mask over `window`, sharp and blurred."""
+    painted = np.asarray(mask)
     if painted.shape != target.image.shape[:2]:
         raise InputError(
-            f"the limit has shape {painted.shape}, but the target {target.image.shape[:2]}. "
+            f"the {name} has shape {painted.shape}, but the target {target.image.shape[:2]}. "
             "Paint it on the target."
         )
     inside = (painted[window.slices] != 0).astype(np.float32)
-    blurred = masks.blur(inside, 0.012 * face_width(target.landmarks))
-    return cv2.multiply(masks.smoothstep(blurred, 0.5, 0.98), inside).reshape(window.shape)
+    return inside, masks.blur(inside, 0.012 * face_width(target.landmarks))
 
 
 def painted_shares(soft: Plane, window: Window, landmarks: Points) -> NDArray[np.float32]:

@@ -165,6 +165,6 @@ def ratio_blend(aligned: Aligned, face: Image) -> Shading:
     differences = {APPROXIMATION: change}
     gain = band_gains(aligned, differences)[APPROXIMATION]
     weights = {APPROXIMATION: np.full(window.shape, gain, np.float32)}
-    mask = aligned.chosen(aligned.face_mask(window), window)
+    mask = aligned.shaded(aligned.face_mask(window), window)
     target = logarithm(pixels.to_unit(pixels.to_grey(face), aligned.white))
     return Shading(aligned, window, Transform(levels=0), differences, weights, mask, target, change)

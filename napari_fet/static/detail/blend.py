@@ -81,7 +81,7 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
         transform,
         differences,
         _weights(aligned, transform, differences, rough, tight),
-        aligned.chosen(mask, window),
+        aligned.shaded(mask, window),
         target,
         change,
         _SKIN_TINT,
