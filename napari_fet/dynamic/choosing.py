@@ -32,12 +32,17 @@ _BROWS = [
 _OWN_GAPS = (
     (scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP),
     ([scheme.UNDER_NOSE], [scheme.UPPER_LIP_TOP]),
+    ([scheme.LOWER_LIP_BOTTOM], [scheme.CHIN]),
     (_BROWS, scheme.EYE_CORNERS),
     (scheme.UPPER_LIDS, scheme.LOWER_LIDS),
 )
 # How much each measure may differ in a face at rest: in face widths, a sine, and eye widths.
-_MOUTH_SPREADS, _OWN_SPREADS = np.array([0.005, 0.02, 0.01]), np.array([0.01, 0.01, 0.008, 0.004])
+_MOUTH_SPREADS, _OWN_SPREADS = (
+    np.array([0.006, 0.03, 0.02]),
+    np.array([0.01, 0.01, 0.01, 0.008, 0.004]),
+)
 _TURN_SPREAD, _GAZE_SPREAD = 0.1, 0.04
+_FIRST_FRAMES, _HEAD_START = 10, 4  # in those spreads; most performances begin at rest
 
 
 def shape_in(track: Track, index: int) -> Shape:
@@ -89,7 +94,7 @@ def neutral_frame(track: Track) -> int:
     turned = np.array([pose.apart(each.landmarks, scheme.template()) for each in seen])
     aside = [(s.irises - eyes.middles(s.landmarks))[:, 1] / eyes.widths(s.landmarks) for s in seen]
     away = turned / _TURN_SPREAD + np.abs(np.mean(aside, axis=1)) / _GAZE_SPREAD
-    return int(frames[(anyone + unusual + away).argmin()])
+    return int(frames[(anyone + unusual + away - _HEAD_START * (frames < _FIRST_FRAMES)).argmin()])
 
 
 def _mouths(shapes: Points) -> Vector:

@@ -80,7 +80,7 @@ def without_shadows(change: Plane, expressive: Plane, grid: Grid, doubt: float) 
     coarse, skin = grid.coarse(expressive), grid_of(COARSE_CELLS).skin + 0.02
     around = masks.blur(coarse * skin, _AROUND) / masks.blur(skin, _AROUND)
     contrast = expressive - grid.fine(around)
-    shown = change.clip(np.minimum(contrast, 0), np.maximum(contrast, 0)) * grid.beside_nostrils
+    shown = change.clip(np.minimum(contrast, 0), np.maximum(contrast, 0)) * grid.beside_nose
     shown /= np.sqrt(1 + np.square(shown / _DEEPEST))
     return cv2.addWeighted(change, 1 - doubt, shown, doubt, 0)
 

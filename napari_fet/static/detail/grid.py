@@ -39,7 +39,7 @@ class Grid:
     triangles: Triangles
     skin: Plane
     tight: Plane
-    beside_nostrils: Plane
+    beside_nose: Plane
 
     def flattened(self, face: Face) -> Plane:
         """The face's log luminance on the template's shape."""
@@ -74,7 +74,7 @@ def grid_of(cells: int) -> Grid:
         mesh.fitting_triangles(points),
         skin.skin_mask(window.shape, points, cells),
         skin.tight_zone(window.shape, points, cells),
-        1 - skin.nostrils(window.shape, points, cells),
+        1 - skin.lower_nose(window.shape, points, cells),
     )
 
 

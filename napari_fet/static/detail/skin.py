@@ -53,7 +53,10 @@ def tight_zone(size: Size, points: Points, cells: float) -> Plane:
     return masks.draw(size, outlines, 0.01 * cells, 0.015 * cells)
 
 
-def nostrils(size: Size, points: Points, cells: float) -> Plane:
+def lower_nose(size: Size, points: Points, cells: float) -> Plane:
+    """It stands out furthest, so its shadows move most with a lamp or a turn."""
     base = points[scheme.NOSE_BASE]
-    rise = 0.55 * (points[scheme.NOSE_TIP] - points[scheme.UNDER_NOSE])
-    return masks.draw(size, [np.r_[base, base[::-1] + rise]], 0.03 * cells, 0.015 * cells)
+    top = base[[-1, 0]] + points[scheme.NOSE_BRIDGE[1]] - points[scheme.UNDER_NOSE]
+    return masks.draw(
+        size, [np.r_[base, (top + top.mean(axis=0)) / 2]], 0.035 * cells, 0.015 * cells
+    )
