@@ -1,4 +1,4 @@
-"""Synthesize the two middle sample keyframes: python scripts/make_keyframes.py
+"""Synthesize the two middle sample keyframes: python -m scripts.make_keyframes
 
 Nobody posed for them. Each is a morph of the averaged `neutral` and `smiling` samples, whose
 brows are then raised by a warp, and whose forehead lines are drawn.

@@ -1,4 +1,4 @@
-"""Write napari_fet/data/mean_face.csv: python scripts/make_mean_face.py LONDON_FOLDER ICT.npz"""
+"""Write napari_fet/data/mean_face.csv: python -m scripts.make_mean_face LONDON_FOLDER ICT.npz"""
 
 import sys
 from pathlib import Path

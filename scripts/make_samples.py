@@ -1,4 +1,4 @@
-"""Average the sample faces: python scripts/make_samples.py LONDON_FOLDER"""
+"""Average the sample faces: python -m scripts.make_samples LONDON_FOLDER"""
 
 import sys
 from pathlib import Path

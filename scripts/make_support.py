@@ -1,4 +1,4 @@
-"""Write napari_fet/data/support.npz: python scripts/make_support.py LONDON_FOLDER
+"""Write napari_fet/data/support.npz: python -m scripts.make_support LONDON_FOLDER
 
 Every third person is left out, for scripts/measure_belonging.py to score on.
 """

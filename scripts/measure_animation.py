@@ -1,4 +1,4 @@
-"""The figures of docs/animation.md: python scripts/measure_animation.py VIDEO [--sweep]
+"""The figures of docs/animation.md: python -m scripts.measure_animation VIDEO [--sweep]
 
 `--sweep` compares the model's settings on many random sets of keyframes.
 """

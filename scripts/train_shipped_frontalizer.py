@@ -1,4 +1,4 @@
-"""Train the shipped model: python scripts/train_shipped_frontalizer.py DATA_FOLDER [FLAG...]
+"""Train the shipped model: python -m scripts.train_shipped_frontalizer DATA_FOLDER [FLAG...]
 
 DATA_FOLDER holds london/ and ict/ict_face.npz. The flags go to `napari-fet train frontalizer`;
 without any, the shipped model is replaced.

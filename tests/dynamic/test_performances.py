@@ -53,7 +53,7 @@ def test_covered_frames_are_listed_and_bridged_and_never_neutral():
 def test_a_turned_head_leaves_no_bruise_on_the_nose():
     nose = [scheme.NOSE_MIDDLE, *scheme.NOSE_BASE]
     ours, unguarded = (
-        np.percentile(shading(between("frown.mp4", 0, 312, skip=skip), nose, 5), 99)
+        np.percentile(shading(between("frown.mp4", 0, 312, skip=skip), nose, 0), 99)
         for skip in ([], ["shadows", "strain"])
     )
     assert ours < min(18, 0.5 * unguarded)
