@@ -18,13 +18,13 @@ GAZES = {
     "look_left": ((0, -0.22), {}),
     "look_right": ((0, 0.22), {}),
     "look_up": ((-0.13, 0), {"eyeLookUp": 0.7}),
-    "look_down": ((0.14, 0), {"eyeLookDown": 0.55}),
+    "look_down": ((0.2, 0), {"eyeLookDown": 0.85}),
 }
 WINK = {"AU45": 1, "AU6": 0.8, "AU12": 0.35, "AU4": 0.3}
 
 
 def gestures(head):
-    yield "happiness", happiness()
+    yield "happiness", happiness(head)
     mixes = {name: units for name, units in library.EMOTIONS.items() if name != "happiness"}
     mixes |= {name: {name: 1} for name in library.NAMES if name.startswith("AU")}
     for name, side in zip(("wink_left", "wink_right"), library.SIDES, strict=True):

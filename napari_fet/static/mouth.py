@@ -27,7 +27,7 @@ _ROUND_INNER = np.r_[
 ]
 _REACH = np.array([0.8, 0.25, 0.25, 0.25] * 2)[:, None]  # shares of the way across the lips
 _BRIGHTEST_TEETH = 0.85  # brightening stops here, before teeth lose their edges
-_BRIGHTEST_DRAWN = 1.1  # the same, as a factor on teeth that are drawn
+_BRIGHTEST_DRAWN = 1.05  # the same, as a factor on teeth that are drawn
 _IVORY, _FLESH = np.array([1.07, 0.99, 0.89], np.float32), np.array([1.5, 0.8, 0.78], np.float32)
 _SEAM_TINT = np.array([0.8, 1.15, 1.15], np.float32)  # red darkens least
 _CHEEKS_APART = 0.5  # face widths

@@ -21,10 +21,10 @@ _SEEN_EDGES = np.array([0.055, 0.044, 0.035, 0.024, 0.015, 0.008])
 _SEEN_NECKS = np.array([0.008, 0.004, 0.001, -0.002, -0.004, -0.005])
 # As drawn: each tooth's end, its edge, its height, and how round its corners are.
 _UPPER = [
-    (0.058, 0.028, 0.068, 0.008),
-    (0.096, 0.021, 0.056, 0.011),
-    (0.128, 0.021, 0.062, 0.017),
-    (0.15, 0.013, 0.05, 0.015),
+    (0.058, 0.028, 0.072, 0.005),
+    (0.096, 0.021, 0.062, 0.007),
+    (0.128, 0.021, 0.066, 0.012),
+    (0.15, 0.013, 0.054, 0.012),
     (0.168, 0.007, 0.045, 0.013),
     (0.184, 0.002, 0.04, 0.01),
 ]
@@ -36,7 +36,8 @@ _LOWER = [
     (0.149, 0.012, 0.046, 0.011),
     (0.167, 0.02, 0.04, 0.01),
 ]
-_GUM, _TONGUE = np.array([0.66, 0.38, 0.38]), np.array([0.62, 0.31, 0.32])
+_IN_THE_MOUTH = np.array([1.02, 0.99, 0.97])  # light that comes off the lips is warm
+_GUM, _TONGUE = np.array([0.6, 0.38, 0.37]), np.array([0.52, 0.29, 0.29])
 
 
 def layers():
@@ -56,7 +57,7 @@ def _arch(teeth, way, random):
         end, edge, height, corner = teeth[number]
         start = ends[number - 1] if number else 0
         for sign in (-1, 1):
-            across = (sign * _X - (start + end) / 2) / ((end - start) / 2 + 0.0006)
+            across = (sign * _X - (start + end) / 2) / ((end - start) / 2 + 0.0009)
             tip = edge + random.normal(0, 0.0009) + random.normal(0, 0.0007) * across
             sideways = np.minimum(np.abs(across), 1.2)
             bottom = tip - corner * sideways ** (2 if corner > 0.011 else 5)
@@ -64,7 +65,7 @@ def _arch(teeth, way, random):
             alpha = smoothstep(bottom - y, -0.002, 0.003) * smoothstep(y - top, -0.004, 0.006)
             alpha *= smoothstep((1 - np.abs(across)) * (end - start) / 2, -0.002, 0.0015)
             enamel = _enamel(number, across, (y - edge + height) / height)
-            rounded = 1 - 0.13 * sideways**6 - 0.1 * smoothstep(bottom - y, 0.008, 0)
+            rounded = 1 - 0.08 * sideways**6 - 0.06 * smoothstep(bottom - y, 0.008, 0)
             tooth = _layer(enamel * rounded[..., None], alpha)
             layer = layer * (1 - tooth[..., 3:]) + tooth
     return cv2.GaussianBlur(layer, (0, 0), 0.6)
@@ -79,7 +80,7 @@ def _enamel(number, across, down):
     y = np.interp(down, [0, 1], [_SEEN_NECKS[number], _SEEN_EDGES[number]])
     row, column = smile.landmarks[scheme.UPPER_LIP_INSIDE]
     where = np.float32(column + scale * x), np.float32(row + scale * y)
-    return cv2.remap(smile.image, *where, cv2.INTER_CUBIC) / 255
+    return cv2.remap(smile.image, *where, cv2.INTER_CUBIC) / 255 * _IN_THE_MOUTH
 
 
 def _tongue(random):

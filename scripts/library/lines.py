@@ -34,9 +34,8 @@ _CROWS_FEET = [
 _UNDER_LID = Line([(0.32, 0.125), (0.348, 0.19), (0.352, 0.25), (0.33, 0.315)], 0.13, 0.0035, 0.01)
 _LINES = {
     "AU4": [
-        Line([(0.06, 0.05), (0.12, 0.036), (0.18, 0.034), (0.245, 0.05)], 0.3, 0.005, 0.018),
-        Line([(0.05, 0.115), (0.1, 0.085), (0.15, 0.068)], 0.07, 0.007, 0.02),
-        Line([(0.25, -0.03), (0.247, 0.01), (0.256, 0.06)], 0.08),
+        Line([(0.075, 0.046), (0.13, 0.035), (0.185, 0.036), (0.245, 0.052)], 0.22, 0.006, 0.022),
+        Line([(0.05, 0.115), (0.1, 0.085), (0.15, 0.068)], 0.05, 0.009, 0.022),
     ],
     "AU6": [
         *_CROWS_FEET,
@@ -47,18 +46,18 @@ _LINES = {
     "AU9": [
         Line([(0.245, -0.04), (0.243, 0.01), (0.255, 0.075)], 0.18),
         Line([(0.28, -0.03), (0.278, 0.015), (0.272, 0.07)], 0.13),
-        Line([(0.285, 0.095), (0.315, 0.055), (0.36, 0.02)], 0.22, 0.004, 0.01),
-        Line([(0.315, 0.11), (0.35, 0.07), (0.4, 0.035)], 0.22, 0.004, 0.01),
-        Line([(0.355, 0.115), (0.39, 0.085), (0.435, 0.055)], 0.13, 0.004, 0.01),
-        Line([(0.1, 0.042), (0.17, 0.033), (0.24, 0.045)], 0.17, 0.005, 0.016),
-        Line(_ROUND_A_SNEER[:4], 0.2, 0.006, 0.028),
+        Line([(0.285, 0.095), (0.315, 0.055), (0.36, 0.02)], 0.16, 0.004, 0.011),
+        Line([(0.315, 0.11), (0.35, 0.07), (0.4, 0.035)], 0.17, 0.004, 0.011),
+        Line([(0.355, 0.115), (0.39, 0.085), (0.435, 0.055)], 0.09, 0.004, 0.011),
+        Line([(0.1, 0.042), (0.17, 0.033), (0.24, 0.045)], 0.12, 0.006, 0.02),
+        Line(_ROUND_A_SNEER[:4], 0.16, 0.006, 0.028),
         _UNDER_LID,
     ],
     "AU10": [Line(_ROUND_A_SNEER, 0.22, 0.006, 0.028)],
     "AU12": [Line(_NOSE_TO_MOUTH, 0.1, 0.006, 0.025)],
     "AU14": [Line([(0.69, 0.185), (0.74, 0.205), (0.8, 0.19)], 0.17, 0.006, 0.016)],
     "AU15": [
-        Line([(0.725, 0.16), (0.77, 0.192), (0.83, 0.208), (0.9, 0.205)], 0.15, 0.006, 0.02),
+        Line([(0.725, 0.16), (0.77, 0.192), (0.83, 0.208), (0.9, 0.205)], 0.1, 0.008, 0.024),
         Line(_NOSE_TO_MOUTH[:4], 0.07, 0.008, 0.025),
     ],
     "AU18": [
@@ -107,14 +106,14 @@ def _chin():
     pits = gaussian_filter(random.standard_normal(ROWS.shape), (3.2, 2.4))
     pits = -np.maximum(pits / pits.std() - 0.1, 0)
     zone = np.exp(-((((ROWS - 0.93) / 0.06) ** 2 + ((COLUMNS - MIDLINE) / 0.11) ** 2) ** 2))
-    lit = 0.035 * (pits - pits.mean()) + 0.09 * np.gradient(pits, axis=0)
+    lit = 0.06 * (pits - pits.mean()) + 0.14 * np.gradient(pits, axis=0)
     return _furrow(_CHIN_GROOVE, 1, random) + lit * zone
 
 
 def _furrow(line, sign, random):
     knots = np.array(line.through) + random.normal(0, 0.0018, (len(line.through), 2))
     knots += random.normal(0, 0.0025, 2)
-    along = np.linspace(0, 1, 400)
+    along = np.linspace(*random.uniform([-0.1, 0.95], [0.15, 1.08]), 400)
     spline = make_interp_spline(np.linspace(0, 1, len(knots)), knots, k=2)
     path, tangent = spline(along), spline(along, 1)
     length = np.hypot(*tangent.T).mean()
@@ -127,7 +126,7 @@ def _furrow(line, sign, random):
     normal *= np.sign(normal.mean(axis=0) @ [-1, 0.8])  # up or outwards
     path += 0.0007 * wobble(0.008)[:, None] * normal
     depth = line.depth * random.uniform(0.85, 1.15) * (1 + 0.2 * wobble(0.02))
-    depth *= np.sin(np.pi * along**0.85).clip(0) ** 0.9
+    depth *= np.sin(np.pi * np.linspace(0, 1, len(along)) ** 0.85).clip(0) ** 0.9
 
     places = (PLACES - [0, MIDLINE]) * [1, sign]
     distance, nearest = KDTree(path).query(places, distance_upper_bound=6 * line.fold)
