@@ -48,6 +48,9 @@ contributions:
     - id: napari-fet.sample_photographs
       title: Real photographs (download)
       python_name: napari_fet.plugin.samples:photographs
+    - id: napari-fet.sample_emotions
+      title: Six emotions
+      python_name: napari_fet.plugin.samples:emotions
     - id: napari-fet.sample_keyframes
       title: Four keyframes
       python_name: napari_fet.plugin.samples:keyframes
@@ -84,6 +87,7 @@ contributions:
   sample_data:
     - { command: napari-fet.sample_smile, key: smile, display_name: A smile and four targets }
     - { command: napari-fet.sample_photographs, key: photographs, display_name: Real photographs (download) }
+    - { command: napari-fet.sample_emotions, key: emotions, display_name: Six emotions }
     - { command: napari-fet.sample_keyframes, key: keyframes, display_name: Four keyframes }
     - { command: napari-fet.sample_grainy, key: grainy, display_name: A grainy source }
     - { command: napari-fet.sample_turned, key: turned, display_name: A turned face }

@@ -11,6 +11,10 @@ from napari_fet.io.pictures import read_picture
 FOLDER = Path(__file__).parent.parent / "data" / "samples"
 TARGETS = ("target_1", "target_2", "target_3", "target_4")
 KEYFRAMES = ("neutral", "keyframe_2", "keyframe_3", "smiling")
+EMOTIONS = {"happiness": "smiling"} | {
+    name: name for name in ("surprise", "anger", "sadness", "disgust", "fear")
+}
+"""The file that makes a source pair with `neutral`. All but the smile are synthesized."""
 CREDIT = "Face Research Lab London Set, by Lisa DeBruine and Benedict Jones (2017), CC BY 4.0"
 
 PHOTOGRAPHS_URL = (

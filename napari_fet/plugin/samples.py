@@ -26,6 +26,13 @@ def smile() -> list[LayerData]:
     return _with_landmarks({name: samples.sample_face(file) for file, name in names.items()})
 
 
+def emotions() -> list[LayerData]:
+    names = {"Source, neutral": "neutral"}
+    names |= {f"Source, {name}": file for name, file in samples.EMOTIONS.items()}
+    names |= {"Target": samples.TARGETS[0]}
+    return _with_landmarks({name: samples.sample_face(file) for name, file in names.items()})
+
+
 def keyframes() -> list[LayerData]:
     faces = {
         f"Keyframe {number}": samples.sample_face(file)

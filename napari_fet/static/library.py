@@ -56,10 +56,18 @@ ACTION_UNITS = {
 EMOTIONS: dict[str, dict[str, float]] = {
     "happiness": {"AU6": 1, "AU12": 1, "AU25": 1},
     "surprise": {"AU1": 0.8, "AU2": 1, "AU5": 0.8, "AU25": 0.3, "AU26": 1.3},
-    "anger": {"AU4": 1.4, "AU5": 0.3, "AU7": 1.1, "AU17": 0.5, "AU24": 1},
-    "sadness": {"AU1": 1.3, "AU4": 0.55, "AU15": 1, "AU17": 0.8, "AU45": 0.12},
-    "disgust": {"AU9": 1, "AU10": 0.45, "AU15": 0.7, "AU16": 0.3},
-    "fear": {"AU1": 1.3, "AU2": 0.4, "AU4": 0.6, "AU5": 1.3, "AU20": 0.9, "AU25": 0.6, "AU26": 0.6},
+    "anger": {"AU4": 1.35, "AU7": 0.8, "AU17": 0.5, "AU24": 1},
+    "sadness": {"AU1": 1.35, "AU4": 0.65, "AU15": 1.15, "AU17": 0.8},
+    "disgust": {"AU9": 1, "AU10": 0.4, "AU15": 0.7, "AU16": 0.45},
+    "fear": {
+        "AU1": 1.4,
+        "AU2": 0.8,
+        "AU4": 0.8,
+        "AU5": 1.15,
+        "AU20": 0.9,
+        "AU25": 0.6,
+        "AU26": 0.6,
+    },
 }
 """Each emotion's action units, with their weights. Happiness is photographed, not mixed."""
 GAZES = ("look_left", "look_right", "look_up", "look_down")

@@ -27,7 +27,7 @@ _ROUND_INNER = np.r_[
 ]
 _REACH = np.array([0.8, 0.25, 0.25, 0.25] * 2)[:, None]  # shares of the way across the lips
 _BRIGHTEST_TEETH = 0.85  # brightening stops here, before teeth lose their edges
-_BRIGHTEST_DRAWN = 1.05  # the same, as a factor on teeth that are drawn
+_BRIGHTEST_DRAWN = 1.08  # the same, as a factor on teeth that are drawn
 _IVORY, _FLESH = np.array([1.07, 0.99, 0.89], np.float32), np.array([1.5, 0.8, 0.78], np.float32)
 _SEAM_TINT = np.array([0.8, 1.15, 1.15], np.float32)  # red darkens least
 _CHEEKS_APART = 0.5  # face widths
@@ -107,9 +107,8 @@ def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) ->
     """The source's mouth, lit as the target is. `warped` is the target over `aligned.window`."""
     width = aligned.width
     window, slices = aligned.window.part(aligned.points[scheme.GROUPS["lips"]], 0.02 * width)
-    lighting = relative_lighting(light_on(aligned.target), teeth.light)
     if teeth.is_drawn:
-        return _drawn_mouth(aligned, window, share, warped[slices], lighting)
+        return _drawn_mouth(aligned, teeth, share, window, warped[slices])
     points = window.local(aligned.points)
     source = aligned.unit_of(teeth.crop, window)
     if source.ndim == 3:
@@ -128,6 +127,7 @@ def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) ->
     ).view(np.uint8)
     source_lip = _mean_colour(source, lips)
     target_lip = _mean_colour(warped[slices], lips, aligned.white)
+    lighting = relative_lighting(light_on(aligned.target), teeth.light)
     exposure = lighting.exposure if source.ndim == 3 else lighting.exposure.mean(keepdims=True)
     lipness, brightest = _lip_likeness(source, source_lip, masks.blur(inside, 0.01 * width))
     exposure = exposure * min(max(_BRIGHTEST_TEETH / brightest, 1) / np.max(exposure), 1)
@@ -140,12 +140,19 @@ def opened_mouth(aligned: Aligned, teeth: Teeth, share: float, warped: Image) ->
 
 
 def _drawn_mouth(
-    aligned: Aligned, window: Window, share: float, lips: Image, lighting: Lighting
+    aligned: Aligned, teeth: Teeth, share: float, window: Window, lips: Image
 ) -> Mouth:
     inside, cover, curl = jaws.drawn_mouth(aligned.start, aligned.points, window)
-    exposure = lighting.exposure / max(lighting.exposure.max() / _BRIGHTEST_DRAWN, 1)
-    inside = inside * exposure * _side_light(window, lighting, aligned.width)[:, None]
-    inside = inside.clip(0, 1).astype(np.float32)
+    light = light_on(aligned.target)
+    lighting = relative_lighting(light, teeth.light)
+    # Beside pale skin the same teeth would look grey, and beside dark skin they would glare.
+    paleness = np.clip(
+        light.cheeks.mean() / teeth.light.cheeks.mean() / lighting.exposure.mean(), 0.8, 1.4
+    )
+    exposure = lighting.exposure * paleness**0.3
+    exposure /= max(exposure.max() / _BRIGHTEST_DRAWN, 1)
+    gains = exposure * _side_light(window, lighting, aligned.width)[:, None]
+    inside = (inside * gains).clip(0, 1).astype(np.float32)
     if not pixels.is_colour(aligned.target.image):
         inside, curl = (pixels.to_grey(each).reshape(lips.shape) for each in (inside, curl))
     else:
@@ -153,7 +160,9 @@ def _drawn_mouth(
     lips = pixels.to_unit(lips, aligned.white) * curl
     image = lips + (inside - lips) * (cover[..., None] if lips.ndim == 3 else cover)
     mask = np.maximum(cover, masks.smoothstep(np.atleast_3d(curl).min(axis=2), 1, 0.9))
-    return Mouth(window, image, aligned.chosen(mask * share, window), lighting)
+    # Where lips have parted there is nothing else to show, even beyond the chosen side.
+    mask = np.maximum(aligned.chosen(mask, window), masks.smoothstep(cover, 0.6, 1))
+    return Mouth(window, image, mask * share, lighting)
 
 
 def _side_light(window: Window, lighting: Lighting, width: float) -> Plane:

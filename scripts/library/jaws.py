@@ -36,7 +36,7 @@ _LOWER = [
     (0.149, 0.012, 0.046, 0.011),
     (0.167, 0.02, 0.04, 0.01),
 ]
-_IN_THE_MOUTH = np.array([1.02, 0.99, 0.97])  # light that comes off the lips is warm
+_IN_THE_MOUTH = np.array([1.07, 1.04, 1.02])  # before the lips shade them, and warmed by the lips
 _GUM, _TONGUE = np.array([0.6, 0.38, 0.37]), np.array([0.52, 0.29, 0.29])
 
 

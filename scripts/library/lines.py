@@ -34,7 +34,7 @@ _CROWS_FEET = [
 _UNDER_LID = Line([(0.32, 0.125), (0.348, 0.19), (0.352, 0.25), (0.33, 0.315)], 0.13, 0.0035, 0.01)
 _LINES = {
     "AU4": [
-        Line([(0.075, 0.046), (0.13, 0.035), (0.185, 0.036), (0.245, 0.052)], 0.22, 0.006, 0.022),
+        Line([(0.075, 0.05), (0.13, 0.041), (0.185, 0.042), (0.245, 0.056)], 0.22, 0.006, 0.022),
         Line([(0.05, 0.115), (0.1, 0.085), (0.15, 0.068)], 0.05, 0.009, 0.022),
     ],
     "AU6": [
@@ -106,7 +106,7 @@ def _chin():
     pits = gaussian_filter(random.standard_normal(ROWS.shape), (3.2, 2.4))
     pits = -np.maximum(pits / pits.std() - 0.1, 0)
     zone = np.exp(-((((ROWS - 0.93) / 0.06) ** 2 + ((COLUMNS - MIDLINE) / 0.11) ** 2) ** 2))
-    lit = 0.06 * (pits - pits.mean()) + 0.14 * np.gradient(pits, axis=0)
+    lit = 0.075 * (pits - pits.mean()) + 0.17 * np.gradient(pits, axis=0)
     return _furrow(_CHIN_GROOVE, 1, random) + lit * zone
 
 

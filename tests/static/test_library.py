@@ -9,10 +9,15 @@ import pytest
 import napari_fet as fet
 from napari_fet import pixels, scheme
 from napari_fet.errors import InputError
+from napari_fet.io.pictures import read_picture
+from napari_fet.landmarks import samples
 from napari_fet.landmarks.samples import sample_face
 from napari_fet.static import library
 from napari_fet.static.mixing import parse_expression
 from napari_fet.static.motion import eyes, lips
+from scripts.measure_library import PEOPLE, movements, seen
+from tests.detectors import needs_mesh
+from tests.london import path_of
 
 
 @cache
@@ -125,3 +130,27 @@ def test_animate_takes_names_and_mixes():
     np.testing.assert_array_equal(frames[0], target().image)
     np.testing.assert_allclose(frames[1], result("surprise").image, atol=1)
     np.testing.assert_allclose(frames[2], result("0.7*fear+AU4").image, atol=1)
+
+
+@needs_mesh
+@pytest.mark.parametrize("person", [PEOPLE[0], PEOPLE[-1]])
+def test_the_mesh_sees_each_emotions_units_move(person):
+    face = seen(read_picture(path_of(person)).image)
+    for name in library.EMOTIONS:
+        _, moved = movements(face, name, 1)
+        assert min(moved.values()) > 0.4, (name, moved)
+
+
+@pytest.mark.parametrize(("name", "file"), samples.EMOTIONS.items())
+def test_each_emotion_has_a_source_pair_for_the_paper(name, file):
+    made = fet.transfer(sample_face("neutral"), sample_face(file), target(), method="paper")
+    misses = {e: np.linalg.norm(made.landmarks - result(e).landmarks) for e in library.EMOTIONS}
+    assert min(misses, key=misses.get) == name
+
+
+def test_the_docs_give_each_emotions_units_and_every_unit():
+    page = (Path(__file__).parents[2] / "docs" / "library.md").read_text("utf-8")
+    for name, units in library.EMOTIONS.items():
+        mix = " + ".join(f"{weight:g} {unit}".removeprefix("1 ") for unit, weight in units.items())
+        assert f"| `{name}` | {mix} |" in page
+    assert all(f"| `{name}` |" in page for name in library.ACTION_UNITS)
