@@ -24,7 +24,7 @@ from napari_fet.static.gesture import Gesture, Neutral, Photographs
 from napari_fet.static.motion import Motion
 from napari_fet.static.settings import TransferSettings
 
-KeyframeFaces = Sequence[Face | Expression] | Sequence[Sequence[Face]]
+KeyframeFaces = Sequence[Face | Expression | str] | Sequence[Sequence[Face]]
 
 
 class Animation(Frames):
@@ -96,8 +96,8 @@ def animate(
     ----------
     keyframes
         Two or more Faces in the expression's order, the neutral one first; or one such list
-        for each of several sources. A keyframe may also be an `Expression`. If the first one is,
-        the target's own face comes before it.
+        for each of several sources. A keyframe may also be an `Expression`, or its name, file or
+        mix as text. If the first one is, the target's own face comes before it.
     target
         A Face with no expression.
     frames

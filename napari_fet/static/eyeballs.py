@@ -172,9 +172,8 @@ def _lid(socket: _Socket, share: float) -> Eye:
     window, x, y = socket.grid(_FOLD + 0.07)
     before, edge = socket.before, socket.after.upper(x)
     arch = np.sqrt(np.maximum(1 - (x / _LID) ** 2, 0))
-    top = np.maximum(
-        before.upper(x) - _FOLD * arch, np.minimum(socket.brow, before.upper(x) - 0.05)
-    )
+    fold = before.upper(0.55 * x) - _FOLD * arch  # it does not dip at the corners as the lid does
+    top = np.maximum(fold, np.minimum(socket.brow, before.upper(x) - 0.05))
     height = ((edge - y) / (edge - top + 1e-3)).clip(0, 1)
 
     skin = socket.sampled(0.85 * x, before.lower(0.85 * x) + 0.12 + 0.6 * np.abs(edge - y))
@@ -195,9 +194,8 @@ def _lid(socket: _Socket, share: float) -> Eye:
     fringe = 1 - np.atleast_3d(fringe).mean(axis=2).clip(0, 1)
     fringe *= smoothstep(y - edge, -0.02, 0.01) * smoothstep(y - edge, 0.03 + 0.09 * arch**2, 0.02)
     line = np.minimum(0.7 * line + 0.8 * fringe, 0.9) * smoothstep(np.abs(x), 0.6, 0.42)
-    cover = smoothstep(y - top, 0, 0.9 * (before.upper(x) - top) + 0.02) * smoothstep(
-        y - edge, 0.02, 0
-    )
+    rise = np.minimum(before.upper(x) - top, _FOLD * arch)
+    cover = smoothstep(y - top, 0, 0.9 * rise + 0.02) * smoothstep(y - edge, 0.02, 0)
     cover *= smoothstep(np.abs(x), _LID, 0.55)
     mask = cover + line * (1 - cover)
     dark = line / (mask + 1e-6)

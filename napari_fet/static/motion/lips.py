@@ -8,6 +8,7 @@ from napari_fet.scheme import Points
 
 _LIPS = scheme.GROUPS["lips"]
 _THICKEST = 0.35  # a pout thickens a lip by this share; more is a tongue or a misplaced landmark
+_ALWAYS_THICKENS = 0.018  # face widths, so that lips drawn thin by a smile can come back
 
 
 def opening(landmarks: Points) -> float:
@@ -33,10 +34,10 @@ def without_slit(landmarks: Points) -> Points:
 
 
 def fit_lips(steps: Points, rest: Points, own: Points) -> None:
-    """The mouth moves in proportion to its width, and each lip thins by a share of itself."""
+    """The mouth widens in proportion to its width, and each lip thins by a share of itself."""
     centre = steps[_LIPS].sum(axis=0) / len(_LIPS)
     scale = _ratio(mouth_width(own), mouth_width(rest), 0.75, 1.33)
-    steps[_LIPS] = centre + (steps[_LIPS] - centre) * scale
+    steps[_LIPS] = centre + (steps[_LIPS] - centre) * [1, scale]
     for outer, inner in (
         (scheme.UPPER_OUTER_LIP, scheme.UPPER_INNER_LIP),
         (scheme.LOWER_OUTER_LIP, scheme.LOWER_INNER_LIP),
@@ -44,8 +45,9 @@ def fit_lips(steps: Points, rest: Points, own: Points) -> None:
         lip, source_lip, change = (
             shape[outer, 0] - shape[inner, 0] for shape in (own, rest, steps)
         )
-        change *= _ratio(abs(lip.sum()), abs(source_lip.sum()), 0.3, 2) / scale
-        change = np.where(change * lip > _THICKEST * lip * lip, _THICKEST * lip, change)
+        change *= _ratio(abs(lip.sum()), abs(source_lip.sum()), 0.3, 2)
+        most = np.copysign(np.maximum(_THICKEST * np.abs(lip), _ALWAYS_THICKENS), lip)
+        change = np.where(change * lip > most * lip, most, change)
         steps[outer, 0] = steps[inner, 0] + change
 
 
