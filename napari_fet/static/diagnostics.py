@@ -12,12 +12,17 @@ import numpy as np
 from napari_fet import pixels, scheme
 from napari_fet.face import Face
 from napari_fet.geometry import masks, mesh
+from napari_fet.geometry.alignment import face_width
 from napari_fet.geometry.panels import View, mesh_lines, outline_lines
 from napari_fet.landmarks.person import are_two_people
 from napari_fet.static.aligned import TITLES, Weighted
+from napari_fet.static.gesture import Neutral
+from napari_fet.static.motion import Motion
 from napari_fet.static.motion.lips import opening
-from napari_fet.static.motion.pose import facing
+from napari_fet.static.motion.pose import apart, facing
 from napari_fet.static.paper import Mix
+from napari_fet.static.settings import TransferSettings
+from napari_fet.static.turned import far_side_lost
 
 if TYPE_CHECKING:
     from napari_fet.static.applying import Transfer
@@ -26,9 +31,13 @@ _MOST_STRETCH = 3.0
 _VISIBLE_AREA = 4e-4  # of the face's width squared; a smaller triangle's faults do not show
 _MOST_TURN, _MOST_NOD = 45, 30  # degrees
 _WIDEST_NEUTRAL = 0.66  # the mouth's width, as a share of that between the eyes' outer corners
+_CHIN = scheme.JAW[6:-6]
+_MOST_CUT = 0.02  # face widths; less may be the detector's error
+_MOSTLY = 0.6  # of a far side that was mirrored in, or of the shading that was held back
+_OTHER_POSE = 0.14  # see `apart`; two frontal portraits differ by less
 
-Sources = Sequence[Sequence[Face]]
-"""For each person, the neutral face and then the others."""
+Sources = Sequence[Sequence[Face | None]]
+"""For each person, the neutral face, or None if there is no picture of it, and then the others."""
 
 logger = logging.getLogger(__name__)
 # A batch or a slider checks one pair many times.
@@ -55,7 +64,27 @@ def diagnose(transfer: "Transfer", sources: Sources | None = None) -> list[Findi
     sources = sources_of(aligned.gestures) if sources is None else sources
     checks = (_turned_over, _stretched, _wild_weights, _clipped)
     of_result = (each for check in checks for each in check(transfer))
-    return _worst_first([*of_result, *diagnose_inputs(sources, aligned.target)])
+    of_source = diagnose_extraction(aligned.gestures, aligned.settings, aligned.target)
+    return _worst_first([*of_result, *of_source, *diagnose_inputs(sources, aligned.target)])
+
+
+def diagnose_extraction(
+    gestures: Weighted, settings: TransferSettings | None = None, target: Face | None = None
+) -> list[Finding]:
+    """What the photographs could not give, so that it was made up or left out."""
+    settings, findings = settings or TransferSettings(), dict[str, Finding]()
+    if settings.method == "warp" or not settings.strength * settings.shading_strength:
+        return []
+    for weight, gesture in gestures:
+        if not (weight and (source := gesture.photographs)):
+            continue
+        found = list[Finding]()
+        if settings.shape == "target":
+            found += _mirrored(source.expressive, target)
+        if settings.method == "detail" and gesture.creases(settings.skip).doubt > _MOSTLY:
+            found += [_without_shading(source.expressive, gesture.motion)]
+        findings |= {each.name: each for each in found}
+    return _worst_first(findings.values())
 
 
 def diagnose_inputs(sources: Sources, target: Face | None = None) -> list[Finding]:
@@ -64,21 +93,23 @@ def diagnose_inputs(sources: Sources, target: Face | None = None) -> list[Findin
     shown = [(TITLES["target"], "target", target)] if target else []
     for number, (neutral, *others) in enumerate(sources, 1):
         whose = f"Source {number}" if len(sources) > 1 else "Source"
-        shown.append((f"{whose} neutral", "neutral", neutral))
-        for place, face in enumerate(others, 2):
+        shown += [(f"{whose} neutral", "neutral", neutral)] if neutral else []
+        for place, face in enumerate(filter(None, others), 2):
             title = f"{whose} keyframe {place}" if len(others) > 1 else f"{whose} expression"
             shown.append((title, "expression", face))
-            findings += _somebody_else(title, face, neutral)
-    findings += (f for each in shown for check in (_turned, _not_neutral) for f in check(*each))
+            findings += _somebody_else(title, face, neutral) if neutral else []
+    checks = (_turned, _cut_off, _not_neutral)
+    findings += (finding for each in shown for check in checks for finding in check(*each))
     return _worst_first(findings)
 
 
 def sources_of(gestures: Weighted) -> Sources:
     """The photographs behind an expression. A stored one was checked when it was extracted."""
-    people: dict[Face, dict[Face, None]] = {}
+    people: dict[Neutral, dict[Face, None]] = {}
     for source in filter(None, (gesture.photographs for _, gesture in gestures)):
-        people.setdefault(source.neutral, {})[source.expressive] = None
-    return [[neutral, *others] for neutral, others in people.items()]
+        same = next((rest for rest in people if rest.face is source.neutral), source.rest)
+        people.setdefault(same, {})[source.expressive] = None
+    return [[None if rest.is_estimated else rest.face, *others] for rest, others in people.items()]
 
 
 def warn_of(findings: Iterable[Finding]) -> None:
@@ -128,7 +159,9 @@ def _stretched(transfer: "Transfer") -> Iterator[Finding]:
         p[triangles[:, 1:]] - p[triangles[:, :1]] for p in (aligned.start, aligned.points)
     )
     shrinking = np.linalg.svd(np.linalg.solve(after, before), compute_uv=False) + 1e-9
-    stretch = np.maximum(shrinking[:, 0], 1 / shrinking[:, 1])
+    # A raised lip does fold away the skin under the nose.
+    may_fold = mesh.within(triangles, np.r_[scheme.NOSE_BASE, scheme.GROUPS["lips"]])
+    stretch = np.maximum(shrinking[:, 0] * ~may_fold, 1 / shrinking[:, 1])
     if (bad := stretch > _MOST_STRETCH).any():
         sentence = (
             f"The skin is stretched or squeezed over {_MOST_STRETCH:.0f} times in {bad.sum()} of "
@@ -208,6 +241,42 @@ def _turned(title: str, role: str, face: Face) -> Iterator[Finding]:
         )
         view = View(name, outline_lines(face.landmarks), "lines", colour="magenta")
         yield Finding(name, sentence, min(0.4 * excess, 0.9), view, role)
+
+
+def _cut_off(title: str, role: str, face: Face) -> Iterator[Finding]:
+    chin, size = face.landmarks[_CHIN], np.array(face.image.shape[:2])
+    beyond = np.maximum(-chin, chin - size + 1).max() / face_width(face.landmarks)
+    if beyond > _MOST_CUT and not face.is_part:
+        name = f"{title} has no chin"
+        sentence = (
+            f"{title}: the chin is outside the picture, so the jaw's points are a guess. Use a "
+            "picture that shows the whole face."
+        )
+        view = View(name, outline_lines(face.landmarks), "lines", colour="orange")
+        yield Finding(name, sentence, min(0.2 + 2 * beyond, 0.8), view, role)
+
+
+def _mirrored(face: Face, target: Face | None) -> Iterator[Finding]:
+    shown = target.landmarks if target else scheme.template()
+    if far_side_lost(face.landmarks, shown) > _MOSTLY:
+        sentence = (
+            "Source expression: the head is turned so far that its near side was mirrored for the "
+            "far one. The creases of a wink or a smirk are doubled or lost. Use a more frontal "
+            "picture."
+        )
+        view = View("Source is mirrored", outline_lines(face.landmarks), "lines", colour="magenta")
+        yield Finding(view.name, sentence, 0.3, view, "expression")
+
+
+def _without_shading(face: Face, motion: Motion) -> Finding:
+    has_moved = motion.seen and apart(*motion.seen) > _OTHER_POSE
+    cause = "turn or tilt of the head" if has_moved else "light on the skin"
+    sentence = (
+        f"Source expression: the {cause} is not that of the neutral picture, so much of the "
+        "shading was left out, and the result may look flat. Use one pose and one light."
+    )
+    view = View("Source lost its shading", outline_lines(face.landmarks), "lines", colour="cyan")
+    return Finding(view.name, sentence, 0.35, view, "expression")
 
 
 def _not_neutral(title: str, role: str, face: Face) -> Iterator[Finding]:

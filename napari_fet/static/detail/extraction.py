@@ -33,6 +33,8 @@ class Creases:
         The nose's own motion; see `nose.nose_flow`.
     steps
         The raw difference, and then `change` as each step left it. A file does not keep these.
+    doubt
+        From 0 to 1: how far the shading was distrusted, and so held back. Nor is this kept.
     """
 
     cells: int
@@ -41,6 +43,7 @@ class Creases:
     relief: Plane = field(repr=False)
     nose: Plane = field(repr=False)
     steps: dict[str, Plane] = field(default_factory=dict, repr=False)
+    doubt: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,7 @@ def extract_creases(
         if name not in skip:
             change = steps[name] = cleaned(change)
     relief = resting.relief * np.float32(1 - doubt)
-    return Creases(grid.cells, change, resting.roughness, relief, flow, steps)
+    return Creases(grid.cells, change, resting.roughness, relief, flow, steps, doubt)
 
 
 def _doubt(change: Plane, skin: Plane, squeeze: Plane, motion: Motion) -> float:
