@@ -1,38 +1,58 @@
-"""The stored expressions that a recipe names: a file, a mix, a folder or a pattern."""
+"""The expressions that a recipe names without a neutral picture: one, or a folder or pattern."""
 
-import glob
 import os
 import re
+from collections.abc import Container, Iterable
 from pathlib import Path
 
-from napari_fet.batch.patterns import located
+from napari_fet.batch.patterns import find_pictures, located, matches
 from napari_fet.errors import InputError
-from napari_fet.io.pictures import natural_order, visible_in
+from napari_fet.io.pictures import is_picture, natural_order, visible_in
+from napari_fet.static.library import NAMES, NEUTRAL
 from napari_fet.static.mixing import Term, is_expression_file, terms_of
 
 Mix = tuple[Term, ...]
+_NAMES = {name.lower() for name in (NEUTRAL, *NAMES)}
 
 
-def find_expressions(folder: Path, entry: str) -> dict[Mix, str]:
-    """Each with what tells it from the others, as `find_pictures` gives pictures."""
+def find_expressions(folder: Path, entry: str, results: Container[Path]) -> dict[Mix, str]:
+    """Each with what tells it from the others, as `find_pictures` gives pictures.
+
+    A folder or a pattern gives its .expression files or, if it has none, its photographs.
+    """
     path = located(folder, entry)
-    if os.path.isdir(path):  # noqa: PTH112
-        found = {each: each.stem for each in visible_in(path)}
-    elif not _is_pattern(folder, entry):
+    inside = visible_in(path) if os.path.isdir(path) else None  # noqa: PTH112
+    if entry.lower() in _NAMES:
+        usable = (each for each in inside or () if is_picture(each) or is_expression_file(each))
+        if any(each not in results for each in usable):
+            raise InputError(
+                f"{entry!r} is both a folder and a name in the library. Write {entry + '/'!r} "
+                f"for the folder, or {'1*' + entry!r} for the library's."
+            )
         return {_terms(folder, entry): ""}
+    if inside is not None:
+        found = {each: each.stem for each in _stored_among(inside)}
+    elif _is_pattern(folder, entry):
+        found = matches(folder, entry, _stored_among)
     else:
-        before, *_, after = re.split(r"[*?]+/?", str(path))
-        found = {}
-        for name in glob.glob(str(path).replace("[", "[[]"), recursive=True):  # noqa: PTH207
-            label = name.removeprefix(before).removesuffix(after).removesuffix(Path(name).suffix)
-            found[Path(name)] = "_".join(Path(label).parts)
-    files = sorted(filter(is_expression_file, found), key=natural_order)
-    if not files:
-        raise InputError(
-            f"{entry!r} names no .expression file in {folder}. Check the path. Photographs need "
-            "a neutral."
-        )
-    return {(Term(1, each),): found[each] for each in files}
+        return {_terms(folder, entry): ""}
+    found = found or find_pictures(folder, entry, results)
+    return {(Term(1, each),): label for each, label in found.items()}
+
+
+def _stored_among(paths: Iterable[Path]) -> list[Path]:
+    return sorted(filter(is_expression_file, paths), key=natural_order)
+
+
+def is_stored(folder: Path, entry: str) -> bool:
+    """Whether an entry beside a neutral picture is no picture. A folder wins over a name."""
+    if is_expression_file(entry):
+        return True
+    try:
+        words = {name.lower() for _, name in terms_of(entry, folder) if isinstance(name, str)}
+    except InputError:
+        return False
+    return bool(words) and words <= _NAMES and not os.path.exists(located(folder, entry))  # noqa: PTH110
 
 
 def _terms(folder: Path, entry: str) -> Mix:

@@ -1,31 +1,51 @@
 """A recipe's inputs: found, paired into sources, and fingerprinted without being decoded."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from napari_fet.batch import first_release
-from napari_fet.batch.expressions import Mix, find_expressions, short_name
+from napari_fet.batch.expressions import Mix, find_expressions, is_stored, short_name
 from napari_fet.batch.ledger import file_digest, fingerprint
-from napari_fet.batch.patterns import find_pictures
-from napari_fet.batch.recipe import Recipe, SourceEntry
+from napari_fet.batch.patterns import find_clips, find_pictures
+from napari_fet.batch.recipe import Recipe, SourceEntry, changed_values
+from napari_fet.dynamic.settings import ReenactSettings
 from napari_fet.errors import FetError, InputError, naming
 from napari_fet.io.files import check_input
-from napari_fet.io.pictures import MAX_MEGABYTES
+from napari_fet.io.landmarks import parse_file
+from napari_fet.io.pictures import MAX_MEGABYTES, pictures_in
+from napari_fet.io.record import FaceRecord
+from napari_fet.landmarks.corrections import corrections_file
 from napari_fet.landmarks.detectors.dlib_model import VARIABLE
 from napari_fet.landmarks.sidecars import Stored, stored_in_turn
+from napari_fet.static.expression import read_expression
 from napari_fet.static.expression_file import FORMAT
-from napari_fet.static.mixing import as_text
+from napari_fet.static.mixing import as_text, files_of, is_photograph
 
-Input = Path | Mix
+
+@dataclass(frozen=True)
+class FollowedClip:
+    path: Path
+    settings: ReenactSettings
+
+
+Input = Path | Mix | FollowedClip
+
+
+class Named(NamedTuple):
+    """A source before its files are read."""
+
+    name: str
+    inputs: list[Input]
+    frame: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An input picture or stored expression. `key` changes whenever its content or landmarks do.
+    """An input picture, expression or clip. `key` changes whenever its content or landmarks do.
 
     Attributes
     ----------
@@ -35,8 +55,10 @@ class Picture:
         Why it cannot be used, if that is known already.
     fallback
         The next file's landmarks, in case those of `stored` no longer fit the picture.
-    mix
-        The terms of a stored expression; `path` is then the first one's.
+    mix, photographs
+        The terms of an expression, and the photographs among them. `path` is the first term's.
+    clip
+        How its person is followed, if it is a clip. `stored` then has its saved corrections.
     person
         The neutral picture of the person to look for, if this is a source's later picture.
     first_key
@@ -50,12 +72,19 @@ class Picture:
     problem: str = ""
     fallback: Stored | None = None
     mix: Mix = ()
+    photographs: "tuple[Picture, ...]" = ()
+    clip: ReenactSettings | None = None
     person: "Picture | None" = None
     first_key: str = ""
 
     @property
+    def with_faces(self) -> "tuple[Picture, ...]":
+        """The files in which a face has to be found."""
+        return self.photographs if self.mix else (self,)
+
+    @property
     def is_detected(self) -> bool:
-        return not (self.stored or self.mix)
+        return any(each.clip or not each.stored for each in self.with_faces)
 
     @property
     def text(self) -> str:
@@ -66,50 +95,61 @@ class Picture:
 class Source:
     """A neutral picture, followed by its expression or by an animation's other keyframes.
 
-    Stored expressions need no neutral picture before them.
+    Expressions need no neutral picture before them. A clip stands alone, whole or for one `frame`.
     """
 
     name: str
     pictures: tuple[Picture, ...]
+    frame: int | None = None
 
     @classmethod
-    def of(cls, name: str, pictures: list[Picture]) -> "Source":
+    def of(cls, name: str, pictures: list[Picture], frame: int | None = None) -> "Source":
         """The person of the neutral picture is followed through the others."""
         first, *others = pictures
         followed = (
             each if each.mix else replace(each, key=fingerprint(each.key, first.key), person=first)
             for each in others
         )
-        return cls(name, (first, *followed))
+        return cls(name, (first, *followed), frame)
+
+    @property
+    def key(self) -> str:
+        frames = [] if self.frame is None else [self.frame]
+        return fingerprint(*(each.key for each in self.pictures), *frames)
 
 
-def find_inputs(
-    recipe: Recipe, results: Container[Path]
-) -> tuple[list[tuple[str, list[Input]]], list[Path]]:
-    """Each source's name and files, and the targets' files."""
-    folder, sources = recipe.path.parent, list[tuple[str, list[Input]]]()
+def find_inputs(recipe: Recipe, results: Container[Path]) -> tuple[list[Named], list[Path]]:
+    """The sources, and the targets' files."""
+    folder, sources = recipe.path.parent, list[Named]()
     for number, entry in enumerate(recipe.sources, 1):
         with naming(f"[[sources]] {number}"):
-            sources += _paired(folder, entry, results)
+            sources += (_of_clips if entry.clip else _paired)(folder, entry, results)
     with naming("targets"):
         targets = [path for each in recipe.targets for path in find_pictures(folder, each, results)]
     return sources, list(dict.fromkeys(targets))
 
 
-def _paired(
-    folder: Path, entry: SourceEntry, results: Container[Path]
-) -> Iterator[tuple[str, list[Input]]]:
+def _of_clips(folder: Path, entry: SourceEntry, results: Container[Path]) -> Iterator[Named]:
+    for path, label in find_clips(folder, entry.clip, results).items():
+        name = "_".join(filter(None, [entry.name, label])) or path.stem
+        for frame in entry.frames or [None]:
+            is_numbered = len(entry.frames) > 1 or (entry.frames and not entry.name)
+            inputs: list[Input] = [FollowedClip(path, entry.reenact)]
+            yield Named(f"{name}_{frame}" if is_numbered else name, inputs, frame)
+
+
+def _paired(folder: Path, entry: SourceEntry, results: Container[Path]) -> Iterator[Named]:
     """One source for each picture of the last expression, with the others of the same label."""
     *others, last = filter(None, [entry.neutral, *entry.expressions])
 
-    def by_label(text: str) -> dict[str, Input]:
-        if entry.is_stored(text):
-            return _by_label(find_expressions(folder, text))
+    def by_label(text: str) -> dict[str, Path | Mix]:
+        if not entry.neutral or (text != entry.neutral and is_stored(folder, text)):
+            return _by_label(find_expressions(folder, text, results))
         return _by_label(find_pictures(folder, text, results))
 
     partners = list(map(by_label, others))
     for label, path in by_label(last).items():
-        files = []
+        files: list[Input] = []
         for other, found in zip(others, partners, strict=True):
             if not (partner := found.get(label) or found.get("")):
                 raise InputError(
@@ -118,18 +158,18 @@ def _paired(
                 )
             files.append(partner)
         stem = path.stem if isinstance(path, Path) else short_name(path)
-        yield "_".join(filter(None, [entry.name, label])) or stem, [*files, path]
+        yield Named("_".join(filter(None, [entry.name, label])) or stem, [*files, path])
 
 
-def _by_label(found: dict[Any, str]) -> dict[str, Input]:
-    inputs: dict[str, Input] = {}
+def _by_label(found: dict[Any, str]) -> dict[str, Path | Mix]:
+    inputs: dict[str, Path | Mix] = {}
     for each, label in found.items():
         if (other := inputs.setdefault(label, each)) != each:
             raise InputError(f"{_text(other)} and {_text(each)} are both {label!r}. Rename one.")
     return inputs
 
 
-def _text(each: Input) -> str:
+def _text(each: Path | Mix) -> str:
     return str(each) if isinstance(each, Path) else as_text(each)
 
 
@@ -149,17 +189,13 @@ def fingerprinted(inputs: list[Input], recipe: Recipe) -> dict[Input, Picture]:
         model = settings.predictor or os.environ.get(VARIABLE)
         return settings.smallest_face, file_digest(check_input(model)) if model else ""
 
+    @cache
     def picture(path: Path) -> Picture:
         try:
             digest = file_digest(check_input(path, MAX_MEGABYTES))
             stored, fallback = _stored(path)
             # The points count, not their file, which may hold other pictures' too.
-            faces = [
-                (record.points.tolist(), sorted(record.hidden), record.done)
-                for file in (stored, fallback)
-                if file
-                for record in file.records
-            ]
+            faces = _points(r for file in (stored, fallback) if file for r in file.records)
             # The detector takes over from points that no longer fit, so a choice of it counts too.
             chosen = recipe.steps.detection
             is_usual = chosen == type(chosen)()
@@ -170,15 +206,63 @@ def fingerprinted(inputs: list[Input], recipe: Recipe) -> dict[Input, Picture]:
         except (FetError, OSError) as error:
             return Picture(path, problem=str(error))
 
-    return {
-        each: picture(each) if isinstance(each, Path) else _expression(each)
-        for each in dict.fromkeys(inputs)
-    }
+    def read(each: Input) -> Picture:
+        if isinstance(each, FollowedClip):
+            return _clip(each, (*detector(), recipe.steps.detection.detector))
+        return picture(each) if isinstance(each, Path) else _expression(each, picture)
+
+    return {each: read(each) for each in dict.fromkeys(inputs)}
 
 
-def _expression(mix: Mix) -> Picture:
-    """A name that is no file's counts by itself."""
-    files = (check_input(name, FORMAT.max_megabytes) for _, name in mix if isinstance(name, Path))
-    digests = list(map(file_digest, files))
-    terms = [(float(weight), None if isinstance(name, Path) else name) for weight, name in mix]
-    return Picture(Path(mix[0].name), fingerprint(terms, digests), " ".join(digests), mix=mix)
+def _points(records: Iterable[FaceRecord]) -> list[Any]:
+    def described(record: FaceRecord) -> Iterator[Any]:
+        yield from (record.points.tolist(), sorted(record.hidden), record.done)
+        yield from (each.tolist() for each in (record.irises, record.depth) if each is not None)
+
+    return [list(described(record)) for record in records]
+
+
+def _expression(mix: Mix, picture: Callable[[Path], Picture]) -> Picture:
+    """A library's name stands for what a release ships, and every result records its release."""
+    photographs, digests, terms = list[Picture](), list[str](), list[Any]()
+    for weight, name in mix:
+        if isinstance(name, str):
+            read_expression(name)  # a misspelt name is refused before any work
+            key = name.lower()
+        elif is_photograph(name):
+            photographs.append(photograph := picture(name if name.is_file() else check_input(name)))
+            key = photograph.key
+            digests.append(photograph.sha256)
+        else:
+            digests.append(key := file_digest(check_input(name, FORMAT.max_megabytes)))
+        terms.append((float(weight), key))
+    return Picture(
+        Path(mix[0].name),
+        fingerprint(terms),
+        " ".join(digests),
+        problem=next((each.problem for each in photographs if each.problem), ""),
+        mix=mix,
+        photographs=tuple(photographs),
+    )
+
+
+def _clip(clip: FollowedClip, detector: Any) -> Picture:
+    """The checksum of a folder of frames is one of all their checksums."""
+    path = clip.path
+    try:
+        is_folder = path.is_dir()
+        digests = [file_digest(each) for each in (pictures_in(path) if is_folder else [path])]
+        file = corrections_file(path)
+        saved = Stored(file, parse_file(file), True) if file else None
+    except (FetError, OSError) as error:
+        return Picture(path, problem=str(error), clip=clip.settings)
+    records = saved.records if saved else []
+    corrections = [record.frame for record in records], _points(records)
+    key = fingerprint(digests, corrections, detector, changed_values(clip.settings))
+    digest = fingerprint(digests) if is_folder else digests[0]
+    return Picture(path, key, digest, saved, clip=clip.settings)
+
+
+def paths_of(pictures: Iterable[Picture]) -> list[Path]:
+    """The files that no result may replace."""
+    return [path for each in pictures for path in (files_of(each.mix) if each.mix else [each.path])]

@@ -147,7 +147,7 @@ def open_ledger(path: Path, create: bool) -> Iterator[Ledger]:
             f"{path.parent}: cannot write here ({error.strerror}). Choose another output."
         ) from error
     try:
-        with closing(sqlite3.connect(place, _PATIENCE)) as database:
+        with closing(sqlite3.connect(place, timeout=_PATIENCE)) as database:
             _prepare(database, path)
             try:
                 yield Ledger(path.parent, database)

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from string import Formatter
@@ -12,6 +12,7 @@ from typing import Any
 from napari_fet.errors import InputError, SettingError
 from napari_fet.io.folders import pictures_among, pictures_to_use
 from napari_fet.io.landmarks import absolute
+from napari_fet.io.pictures import VIDEO_SUFFIXES, natural_order
 from napari_fet.settings import refuse_unknown
 
 _EXAMPLE = {
@@ -23,6 +24,7 @@ _EXAMPLE = {
     "strength": 0.5,
     "percent": 50,
 }
+_CLIP_SUFFIXES = (*VIDEO_SUFFIXES, ".gif")
 _WILDCARD = re.compile(r"(\*\*/|\*+|\?)")
 _MEANING = {"**/": "((?:.*/)?)", "?": "(.)"}
 _FORMAT = re.compile(r"0?[0-9]{0,2}(\.[0-9]{1,2})?[dfgs]?")
@@ -45,7 +47,7 @@ def find_pictures(folder: Path, entry: str, results: Container[Path] = ()) -> di
     if os.path.isdir(path):  # noqa: PTH112
         found = {absolute(each): each.stem for each in pictures_to_use(path)}
     elif _WILDCARD.search(entry):
-        found = _matches(folder, Path(os.path.expanduser(entry)).as_posix())  # noqa: PTH111
+        found = matches(folder, entry, lambda paths: pictures_among(paths, entry))
     else:
         raise InputError(f"there is no file or folder {path}. Check the path.")
     found = {each: label for each, label in found.items() if each not in results}
@@ -54,8 +56,29 @@ def find_pictures(folder: Path, entry: str, results: Container[Path] = ()) -> di
     return found
 
 
-def _matches(folder: Path, pattern: str) -> dict[Path, str]:
-    """Only * and ? are wildcards, as people's folders have brackets. .jpg also finds .JPG."""
+def find_clips(folder: Path, entry: str, results: Container[Path] = ()) -> dict[Path, str]:
+    """The same for videos. A folder is one clip, whose frames are its pictures."""
+
+    def videos(paths: Iterable[Path]) -> list[Path]:
+        return sorted((p for p in paths if p.suffix.lower() in _CLIP_SUFFIXES), key=natural_order)
+
+    path = located(folder, entry)
+    if os.path.exists(path):  # noqa: PTH110
+        return {path: ""}
+    found = matches(folder, entry, videos)
+    if found := {each: label for each, label in found.items() if each not in results}:
+        return found
+    raise InputError(f"{entry!r} names no video or folder of frames in {folder}. Check the path.")
+
+
+def matches(
+    folder: Path, entry: str, wanted: Callable[[Iterable[Path]], Iterable[Path]]
+) -> dict[Path, str]:
+    """The `wanted` files that a pattern finds, each with what its wildcards stand for.
+
+    Only * and ? are wildcards, as people's folders have brackets. .jpg also finds .JPG.
+    """
+    pattern = Path(os.path.expanduser(entry)).as_posix()  # noqa: PTH111
     stem, suffix = os.path.splitext(pattern)  # noqa: PTH122
     any_case = re.sub("[a-zA-Z]", lambda c: f"[{c[0].lower()}{c[0].upper()}]", suffix)
     names = glob.glob(stem.replace("[", "[[]") + any_case, root_dir=folder, recursive=True)  # noqa: PTH207
@@ -64,7 +87,7 @@ def _matches(folder: Path, pattern: str) -> dict[Path, str]:
     parts[1::2] = (_MEANING.get(wildcard, "(.*)") for wildcard in parts[1::2])
     reading, found = re.compile("".join(parts), re.IGNORECASE | re.DOTALL), {}
     files = {folder / name: Path(name) for name in names if not (folder / name).is_dir()}
-    for path in pictures_among(files, pattern):
+    for path in wanted(files):
         match = reading.fullmatch(files[path].as_posix())
         label = "".join(match.groups()) if match else path.stem
         found[absolute(path)] = label.removesuffix(path.suffix).replace("/", "_")

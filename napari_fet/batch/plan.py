@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Literal
 
 from napari_fet.batch import first_release
-from napari_fet.batch.inputs import Picture, Source, find_inputs, fingerprinted
+from napari_fet.batch.inputs import Picture, Source, find_inputs, fingerprinted, paths_of
 from napari_fet.batch.ledger import Entry, ForeignFileError, Ledger, file_digest, fingerprint
 from napari_fet.batch.recipe import Recipe, Steps, changed_values, named_files, portable
 from napari_fet.errors import InputError, SettingError, naming
 from napari_fet.landmarks.detectors import asked_for
 from napari_fet.release import release
 from napari_fet.static.applying import check_photographs
+from napari_fet.static.mixing import is_photograph
 from napari_fet.static.settings import TransferSettings
 
 MAX_ROWS = 2_000_000
@@ -37,6 +38,10 @@ class Row:
         From 0 to 1: how much the result needs a look.
     detector
         What placed the points of those of its pictures that had no landmark file.
+    notes
+        What was estimated or chosen on the way. Unlike `warnings`, they are no reason for doubt.
+    origins
+        For each file with a face, which landmarks were used: `stored`, `fallback` or `detected`.
     """
 
     name: str
@@ -53,6 +58,8 @@ class Row:
     detector: str = ""
     sha256: str = ""
     entry: int = 0
+    notes: tuple[str, ...] = ()
+    origins: str = ""
 
     @property
     def pictures(self) -> tuple[Picture, ...]:
@@ -62,6 +69,8 @@ class Row:
     def roles(self) -> tuple[str, ...]:
         """What each of `pictures` is."""
         *source, _ = self.pictures
+        if source and source[0].clip:
+            return "clip", "target"
         roles = [f"keyframe {number}" for number in range(1, len(source))]
         if roles and not source[0].mix:
             roles[0] = "neutral"
@@ -83,6 +92,8 @@ class Row:
         self.doubt, self.versions = facts["doubt"], sys.intern(facts["versions"])
         self.detector = sys.intern(facts.get("detector", ""))
         self.warnings = tuple(map(sys.intern, facts["warnings"]))
+        self.notes = tuple(map(sys.intern, facts.get("notes", ())))
+        self.origins = sys.intern(facts.get("origins", ""))
         self.scores = {sys.intern(name): score for name, score in facts["scores"].items()}
 
     def fail(self, error: str) -> None:
@@ -154,15 +165,16 @@ def plan(recipe: Recipe, ledger: Ledger, remake_earlier: bool = False) -> Batch:
             raise InputError(
                 f"this makes {count:,} results, over the limit of {MAX_ROWS:,}. Split the recipe."
             )
-        source_files = [path for _, files in named for path in files]
+        source_files = [path for each in named for path in each.inputs]
         pictures = fingerprinted([*source_files, *target_files], recipe)
-        sources = [Source.of(name, [pictures[p] for p in files]) for name, files in named]
-        if any(picture.mix for picture in pictures.values()):
+        sources = [Source.of(name, [pictures[p] for p in files], at) for name, files, at in named]
+        mixes = (each.mix for each in pictures.values() if each.mix)
+        if any(len(mix) > 1 or not is_photograph(mix[0].name) for mix in mixes):
             for settings in recipe.transfers:
                 check_photographs([], settings)
         with naming("output"):
             rows = list(_rows(recipe, sources, [pictures[path] for path in target_files]))
-            _check_names(recipe, rows, [each for each in pictures if isinstance(each, Path)])
+            _check_names(recipe, rows, paths_of(pictures.values()))
     for report in (recipe.table, recipe.sheet):
         ledger.entry(report.name)
     _look_up(rows, recipe.steps, ledger, remake_earlier)
@@ -172,9 +184,7 @@ def plan(recipe: Recipe, ledger: Ledger, remake_earlier: bool = False) -> Batch:
 def _rows(recipe: Recipe, sources: list[Source], targets: list[Picture]) -> Iterator[Row]:
     shared = _steps_key(recipe.steps)
     transfers = [(each, fingerprint(shared, changed_values(each))) for each in recipe.transfers]
-    keyed: list[tuple[Source | None, str]] = [
-        (each, fingerprint(*(p.key for p in each.pictures))) for each in sources
-    ]
+    keyed: list[tuple[Source | None, str]] = [(each, each.key) for each in sources]
     for target in targets:
         path = target.path
         fields = {"target": path.stem, "folder": path.parent.name, "extension": path.suffix[1:]}

@@ -3,16 +3,17 @@
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import tomli_w
 
+from napari_fet.batch.expressions import is_stored
 from napari_fet.batch.patterns import OutputPattern, located
 from napari_fet.batch.settings import StimulusSettings
 from napari_fet.batch.stimuli import background_colour
-from napari_fet.dynamic.settings import MAX_KEYFRAMES, AnimationSettings
+from napari_fet.dynamic.settings import MAX_KEYFRAMES, AnimationSettings, ReenactSettings
 from napari_fet.errors import InputError, SettingError, naming
 from napari_fet.frontal.settings import FrontalSettings
 from napari_fet.io import pictures, video_export
@@ -26,7 +27,6 @@ from napari_fet.static.mixing import (
     as_text,
     files_of,
     is_expression_file,
-    is_photograph,
     terms_of,
 )
 from napari_fet.static.settings import TransferSettings
@@ -36,21 +36,32 @@ MAX_MEGABYTES = 5
 _LISTS = {"methods": "method", "strengths": "strength"}
 _TOP = ("version", "targets", *_LISTS, "output")
 _TABLES = ("sources", "transfer", "detection", "stimuli", "animation", "frontalize")
+_PICTURE_KEYS = ("neutral", "between", "expression")
+_CLIP_KEYS = ("clip", "frame", *ReenactSettings.declarations())
 
 S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
 class SourceEntry:
-    """One [[sources]] table as it was written. Each path may be a folder or a pattern."""
+    """One [[sources]] table as it was written. Each path may be a folder or a pattern.
+
+    Attributes
+    ----------
+    clip, frames, reenact
+        In place of pictures: a clip, the frames to take as stills, and how it is followed.
+    """
 
     name: str
-    neutral: str
-    expressions: tuple[str, ...]
+    neutral: str = ""
+    expressions: tuple[str, ...] = ()
+    clip: str = ""
+    frames: tuple[int, ...] = ()
+    reenact: ReenactSettings = field(default_factory=ReenactSettings)
 
-    def is_stored(self, text: str) -> bool:
-        """Whether one of its entries names stored expressions, and not pictures."""
-        return not self.neutral or is_expression_file(text)
+    @property
+    def is_whole_clip(self) -> bool:
+        return bool(self.clip and not self.frames)
 
 
 @dataclass(frozen=True)
@@ -79,6 +90,10 @@ class Recipe:
     transfers: tuple[TransferSettings, ...]
     steps: Steps
     output: OutputPattern
+
+    @property
+    def makes_films(self) -> bool:
+        return bool(self.steps.animation) or any(each.is_whole_clip for each in self.sources)
 
     @property
     def table(self) -> Path:
@@ -114,7 +129,7 @@ def _recipe(path: Path, values: dict[str, Any]) -> Recipe:
             "Update napari-fet."
         )
     refuse_unknown(values, _TOP + _TABLES, "key")
-    sources = tuple(_sources(values.get("sources", []), "animation" in values))
+    sources = tuple(_sources(values.get("sources", []), "animation" in values, folder))
     transfers = _transfers(values, folder)
     steps = Steps(
         _settings(DetectionSettings, "detection", values, folder) or DetectionSettings(),
@@ -125,22 +140,29 @@ def _recipe(path: Path, values: dict[str, Any]) -> Recipe:
     targets, pattern = _texts(values, "targets"), _text(values, "output")
     with naming("output"):
         output = OutputPattern.parse(folder, pattern)
-    _check_together(values, steps, output.suffix)
+    _check_together(values, sources, steps, output.suffix)
     return Recipe(path, sources, targets, transfers, steps, output)
 
 
-def _check_together(values: dict[str, Any], steps: Steps, suffix: str) -> None:
+def _check_together(
+    values: dict[str, Any], sources: tuple[SourceEntry, ...], steps: Steps, suffix: str
+) -> None:
     if not values.get("sources"):
         if needing := [key for key in (*_LISTS, "transfer", "animation") if key in values]:
             raise SettingError(f"{needing[0]} needs sources. Add a [[sources]] table.")
         if not steps.stimuli and not steps.frontalize:
             raise SettingError("sources is missing. Add a [[sources]] table.")
-    suffixes = video_export.SUFFIXES if steps.animation else pictures.WRITABLE
-    if suffix not in suffixes:
-        other = "without" if steps.animation else "with"
+    whole = [source.is_whole_clip for source in sources]
+    if any(whole) and not all(whole) and not steps.animation:
         raise SettingError(
-            f"output must end with one of {', '.join(suffixes)}. Others go {other} [animation]."
+            "a whole clip makes films, and the other sources make stills. Give the clip a frame, "
+            "add an [animation] table, or split the recipe."
         )
+    suffixes = video_export.SUFFIXES if steps.animation or any(whole) else pictures.WRITABLE
+    if suffix not in suffixes:
+        other = "without [animation]" if steps.animation else "with [animation] or a whole clip"
+        other = "with a frame of the clip" if any(whole) else other
+        raise SettingError(f"output must end with one of {', '.join(suffixes)}. Others go {other}.")
     is_clear = steps.stimuli and background_colour(steps.stimuli) is None
     if is_clear and suffix not in (".png", ".webp", ".tif", ".tiff"):
         raise SettingError(f"{suffix} cannot hold a transparent background. Use .png.")
@@ -184,26 +206,54 @@ def _table(value: Any, known: Iterable[str]) -> dict[str, Any]:
     return value
 
 
-def _sources(entries: Any, is_animated: bool) -> Iterable[SourceEntry]:
+def _sources(entries: Any, is_animated: bool, folder: Path) -> Iterable[SourceEntry]:
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
         with naming(f"[[sources]] {number}"):
-            entry = _table(entry, ("name", "neutral", "between", "expression"))
+            entry = _table(entry, ("name", *_PICTURE_KEYS, *_CLIP_KEYS))
             name = _text(entry, "name") if "name" in entry else ""
             if "/" in name or "\\" in name:
                 raise SettingError(f"name must have no slash, as {name!r} has.")
-            between = _texts(entry, "between") if "between" in entry else ()
-            if between and not is_animated:
-                raise SettingError("between gives keyframes. Add an [animation] table.")
-            if len(between) + 2 > MAX_KEYFRAMES:
-                raise SettingError(f"between makes over {MAX_KEYFRAMES} keyframes. Use fewer.")
-            expressions = (*between, _text(entry, "expression"))
-            has_pictures = "neutral" in entry or any(map(is_photograph, expressions))
-            neutral = _text(entry, "neutral") if has_pictures else ""
-            if is_expression_file(neutral) or (
-                neutral and not is_animated and is_expression_file(expressions[-1])
-            ):
-                raise SettingError("a stored expression has no neutral picture. Remove neutral.")
-            yield SourceEntry(name, neutral, expressions)
+            if "clip" in entry:
+                yield _clip_source(name, entry)
+            else:
+                yield _picture_source(name, entry, is_animated, folder)
+
+
+def _picture_source(
+    name: str, entry: dict[str, Any], is_animated: bool, folder: Path
+) -> SourceEntry:
+    if stray := [key for key in _CLIP_KEYS if key in entry]:
+        raise SettingError(f"{stray[0]} needs a clip. Add clip, or remove it.")
+    between = _texts(entry, "between") if "between" in entry else ()
+    if between and not is_animated:
+        raise SettingError("between gives keyframes. Add an [animation] table.")
+    if len(between) + 2 > MAX_KEYFRAMES:
+        raise SettingError(f"between makes over {MAX_KEYFRAMES} keyframes. Use fewer.")
+    expressions = (*between, _text(entry, "expression"))
+    neutral = _text(entry, "neutral") if "neutral" in entry else ""
+    for text in (neutral, *expressions):
+        if Path(text).suffix.lower() in pictures.VIDEO_SUFFIXES:
+            raise SettingError(f"{text!r} is a video. Give it as clip, with a frame for a still.")
+    if is_expression_file(neutral) or (
+        neutral and not is_animated and is_stored(folder, expressions[-1])
+    ):
+        raise SettingError("a stored expression has no neutral picture. Remove neutral.")
+    return SourceEntry(name, neutral, expressions)
+
+
+def _clip_source(name: str, entry: dict[str, Any]) -> SourceEntry:
+    if stray := [key for key in _PICTURE_KEYS if key in entry]:
+        raise SettingError(f"a clip has no {stray[0]}. Use neutral_frame and frame.")
+    frames = _several(entry, "frame") if "frame" in entry else []
+    for frame in frames:
+        if type(frame) is not int or frame < 0:
+            raise SettingError(f"frame must be a whole number from 0, not {frame!r}.")
+    if len(set(frames)) < len(frames):
+        raise SettingError("frame has a value twice. Remove one.")
+    reenact = ReenactSettings.picked_from(entry)
+    if frames and reenact.head_movement:
+        raise SettingError("head_movement needs the whole clip. Remove it, or frame.")
+    return SourceEntry(name, clip=_text(entry, "clip"), frames=tuple(frames), reenact=reenact)
 
 
 def _settings(kind: type[S], key: str, values: dict[str, Any], folder: Path) -> S | None:
@@ -278,7 +328,8 @@ def write_recipe(
 ) -> None:
     """Write the recipe of one transfer, with its pictures' paths relative to the recipe.
 
-    Without `neutral`, `expression` is a stored one or a mix. Defaults are left out.
+    Without `neutral`, `expression` is a name, a file, a photograph or a mix.
+    Defaults are left out.
     """
     terms = [Term(1, Path(expression))] if neutral else terms_of(expression)
     folder = absolute(check_output(path, overwrite, (neutral, *files_of(terms), target))).parent

@@ -4,10 +4,10 @@ import base64
 import json
 import os
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.resources import files
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,6 +18,7 @@ from napari_fet.batch.inputs import Picture
 from napari_fet.batch.ledger import Ledger, open_ledger
 from napari_fet.batch.plan import Batch, Row
 from napari_fet.batch.recipe import relative_mix, relative_name
+from napari_fet.dynamic.settings import ReenactSettings
 from napari_fet.io.tables import encode_table
 
 SHEET_ROWS = 5000  # a browser copes with no larger page
@@ -44,35 +45,46 @@ def table(batch: Batch) -> bytes:
     """A line for every row. Results are named from the table's folder, inputs from the recipe's."""
     folder = batch.recipe.path.parent
     scores = sorted({score for row in batch.rows for score in row.scores})
-    settings = {}
-    for each in batch.recipe.transfers:
-        transfer = {"transfer": each.as_mapping()} if batch.recipe.sources else {}
-        settings[id(each)] = json.dumps(transfer | batch.shared_settings, ensure_ascii=False)
+    transfers = {id(each): each for each in batch.recipe.transfers}
 
-    def origin(picture: Picture) -> str:
-        if picture.stored:
-            return relative_name(picture.stored.path, folder)
-        return "detected" if picture.is_detected else ""
+    @cache
+    def settings(number: int, clip: ReenactSettings | None) -> str:
+        values = {"transfer": transfers[number].as_mapping()} if batch.recipe.sources else {}
+        values |= {"clip": clip.as_mapping()} if clip else {}
+        return json.dumps(values | batch.shared_settings, ensure_ascii=False)
 
     @cache
     def described(pictures: tuple[Picture, ...]) -> list[str]:
-        cells = [(input_name(each, folder), each.sha256, origin(each)) for each in pictures]
-        return [" | ".join(column) for column in zip(*cells, strict=True)] or [""] * 3
+        cells = [(input_name(each, folder), each.sha256) for each in pictures]
+        return [" | ".join(column) for column in zip(*cells, strict=True)] or [""] * 2
+
+    name = cache(partial(relative_name, folder=folder))
+
+    def origin(picture: Picture, used: str) -> str:
+        file = {"stored": picture.stored, "fallback": picture.fallback}.get(used)
+        return name(file.path) if file else "detected"
 
     def lines() -> Iterator[list[Any]]:
         for row in batch.rows:
             source = row.source.pictures if row.source else ()
             split = int(row.roles[0] == "neutral")
-            parts = described(source[:split]), described(source[split:]), described((row.target,))
-            paths, digests, landmarks = zip(*parts, strict=True)
+            parts = source[:split], source[split:], (row.target,)
+            paths, digests = zip(*map(described, parts), strict=True)
+            # Release 0.1.0 passed no file over, and a failed row has not got as far.
+            used = chain(row.origins.split(), repeat("stored"))
+            landmarks = [
+                " | ".join(origin(each, next(used)) for one in part for each in one.with_faces)
+                for part in parts
+            ]
             how = (row.settings.method, row.settings.strength) if row.source else (None, None)
             yield [
                 *(row.name, row.status, row.source and row.source.name, *paths, *how),
                 row.doubt if row.status == "done" else None,
                 *(row.scores.get(score) for score in scores),
                 *(" ".join(row.warnings), problem(batch, row), *landmarks),
-                *(settings[id(row.settings)], row.versions, row.sha256, *digests),
-                row.detector,
+                settings(id(row.settings), row.pictures[0].clip),
+                *(row.versions, row.sha256, *digests),
+                *(row.detector, row.source and row.source.frame, " ".join(row.notes)),
             ]
 
     header = [
@@ -80,7 +92,7 @@ def table(batch: Batch) -> bytes:
         *(score.replace(" ", "_") for score in scores),
         *("warnings", "error", *(f"{role}_landmarks" for role in _ROLES)),
         *("settings", "versions", *(f"{role}_sha256" for role in ("output", *_ROLES))),
-        "detector",
+        *("detector", "frame", "notes"),
     ]
     return _encoded(chain([header], lines()))
 
@@ -94,7 +106,7 @@ def _encoded(lines: Iterator[list[Any]]) -> bytes:
 
 
 def sheet(batch: Batch, ledger: Ledger) -> bytes:
-    """One page with its pictures inside it, the most doubtful first."""
+    """One page with its pictures inside it: a list by doubt, from which it lays out a grid."""
     rows = batch.by_doubt()[:SHEET_ROWS]
     keys = {picture.key: picture.first_key for row in rows for picture in row.pictures}
     faces = {key: ledger.face(key) or ledger.face(first) for key, first in keys.items()}
@@ -107,10 +119,31 @@ def sheet(batch: Batch, ledger: Ledger) -> bytes:
         warned=sum(bool(row.warnings) for row in batch.rows),
         thumbnail=lambda row: _inline(ledger.thumbnail(row.entry)),
         link=_link,
+        place=_places(batch),
         problem=partial(problem, batch),
         zip=zip,
     )
     return page.encode("utf-8", "replace")
+
+
+def _places(batch: Batch) -> Callable[[Row], dict[str, Any]]:
+    """What gives a row's line and column in the grid, in the recipe's order, and their titles."""
+    lines = {each: n for n, each in enumerate(dict.fromkeys(row.target for row in batch.rows))}
+    sources = {each: n for n, each in enumerate(dict.fromkeys(row.source for row in batch.rows))}
+    transfers = {id(each): number for number, each in enumerate(batch.recipe.transfers)}
+    has_methods = len({each.method for each in batch.recipe.transfers}) > 1
+
+    def place(row: Row) -> dict[str, Any]:
+        how = f"{row.settings.method} " * has_methods + f"{row.settings.strength:g}"
+        return {
+            "line": lines[row.target],
+            "column": sources[row.source] * len(transfers) + transfers[id(row.settings)],
+            "target": input_name(row.target, batch.recipe.path.parent),
+            "source": row.source.name if row.source else "",
+            "how": how if row.source else "",
+        }
+
+    return place
 
 
 def previews(batch: Batch) -> list[tuple[Row, bytes]]:

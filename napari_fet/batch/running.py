@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _TASK_BYTES, _TASK_ROWS = 64 * 10**6, 12  # of decoded results; they wait in memory to be written
 _USUAL_BYTES = 4 * 10**6  # of a decoded picture, until a larger one is seen
+_USUAL_FRAMES = 100  # of a clip, which is not opened yet
 _SOURCES_SHARE = 0.65  # of a worker's cache; the rest is for targets
 
 
@@ -60,7 +61,8 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
         ledger.remove_partial()
         if waiting := batch.waiting:
             detection = _detection(batch, bool(chosen.scheduler))
-            pictures = len(waiting) * (film.frames if (film := checked.steps.animation) else 1)
+            frames = film.frames if (film := checked.steps.animation) else _USUAL_FRAMES
+            pictures = len(waiting) * (frames if checked.makes_films else 1)
             try:
                 with start_workers(chosen, pictures) as workers:
                     _Run(batch, detection, ledger, workers, progress).finish()
@@ -119,7 +121,8 @@ class _Run:
         sizes: dict[str, int] = {}
         for rows in by_source:
             keys = (picture.key for picture in rows[0].pictures[:-1])
-            own = {key: self._found[key].size for key in keys if key in self._found}
+            frame = rows[0].source and rows[0].source.frame
+            own = {f"{key} {frame}": self._found[key].size for key in keys if key in self._found}
             if group and sum((sizes | own).values()) > _SOURCES_SHARE * tasks.CACHE_BYTES:
                 yield group
                 group, sizes = [], {}
@@ -173,7 +176,7 @@ class _Run:
     def _make(self, by_target: list[list[Row]]) -> None:
         steps, suffix = self._steps, self._recipe.output.suffix
         even_share = sum(map(len, by_target)) // (4 * self._workers.count)
-        most = 1 if steps.animation else min(even_share, _TASK_ROWS)
+        most = 1 if self._recipe.makes_films else min(even_share, _TASK_ROWS)
         blocks: list[list[Row]] = []
         for rows in filter(None, by_target):
             fitting = _TASK_BYTES // self._found[rows[0].target.key].size

@@ -37,6 +37,9 @@ def batch(recipe: Path, dry_run: bool, **settings: Any) -> None:
     else:
         result = _run(recipe, settings)
     _explain_failures(result)
+    notes = Counter(note for row in result.rows for note in row.notes)
+    for note, count in notes.most_common(_SHOWN_REASONS):
+        click.echo(f"{count} of {len(result.rows)}: {note}", err=True)
     click.echo(result.summary())
     if not dry_run:
         click.echo(f"Table: {result.recipe.table}\nContact sheet: {result.recipe.sheet}")
@@ -68,6 +71,8 @@ def _list(planned: "Batch") -> None:
     folder = Path(relative_name(planned.recipe.output.folder, planned.recipe.path.parent))
     for row in planned.rows:
         inputs = ", ".join(name(picture) for picture in row.pictures)
+        if row.source and row.source.frame is not None:
+            inputs = f"frame {row.source.frame} of {inputs}"
         line = f"{_ACTIONS[row.status]}  {(folder / row.name).as_posix()}  from {inputs}"
         click.echo(click.format_filename(line))
 

@@ -1,16 +1,19 @@
-"""An expression as people type it: a file, a name, or a mix such as `0.7*a.expression+fear`."""
+"""An expression as people type it: a name, a file, a photograph, or a mix: `0.7*fear+AU4`."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from napari_fet.errors import InputError
+from napari_fet.face import Face
 from napari_fet.io.files import StrPath
 from napari_fet.io.pictures import SUFFIXES
-from napari_fet.static.expression import Expression, read_expression
+from napari_fet.landmarks.reading import read_face
+from napari_fet.static.expression import Expression, expression_between, read_expression
 from napari_fet.static.expression_file import FORMAT, MAX_PARTS
+from napari_fet.static.library import is_name
 
 _MAX_LETTERS = 4000
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -32,14 +35,26 @@ def parse_expression(text: StrPath, folder: Path = Path()) -> Expression:
     return mixed(terms_of(text, folder))
 
 
-def mixed(terms: Iterable[Term]) -> Expression:
-    first, *others = (weight * read_expression(name) for weight, name in terms)
+def mixed(terms: Iterable[Term], face_in: Callable[[Path], Face] = read_face) -> Expression:
+    """A photograph has no neutral picture to go with it, so its face at rest is estimated."""
+
+    def read(name: Path | str) -> Expression:
+        if is_photograph(name):
+            return expression_between(None, face_in(Path(name)))
+        return read_expression(name)
+
+    first, *others = (weight * read(name) for weight, name in terms)
     return sum(others, first)
 
 
 def is_photograph(text: StrPath) -> bool:
-    """Whatever is not, is taken for an expression."""
     return Path(text).suffix.lower() in SUFFIXES
+
+
+def is_one_photograph(terms: Iterable[Term]) -> bool:
+    """Whether these are no mix, but a photograph as it is."""
+    (weight, name), *others = terms
+    return not others and weight == 1 and is_photograph(name)
 
 
 def is_expression_file(text: StrPath) -> bool:
@@ -60,16 +75,10 @@ def terms_of(text: StrPath, folder: Path = Path()) -> list[Term]:
         term, rest = _first_term(rest, folder)
         if not term.name or len(terms) == MAX_PARTS:
             raise InputError(
-                f"{text!r} is no expression. Name a file, or mix up to {MAX_PARTS}, as in "
-                '"0.7*smile.expression + 0.3*frown.expression".'
+                f"{text!r} is no expression. Give a name or a file, or mix up to {MAX_PARTS}, as "
+                'in "0.7*fear + 0.3*frown.expression".'
             )
         terms.append(term)
-    for term in terms:
-        if is_photograph(term.name):
-            raise InputError(
-                f"{term.name}: this is a photograph, not an expression. Extract one from it and "
-                "the same person's neutral picture."
-            )
     return terms
 
 
@@ -88,7 +97,7 @@ def _first_term(text: str, folder: Path) -> tuple[Term, str]:
     usual = sure if is_expression_file(name := cut(sure)[0]) or is_photograph(name) else ends[0]
     end = next((end for end in reversed(ends) if _is_file(cut(end)[0], folder)), usual)
     name, factor = cut(end)
-    is_path = _is_file(name, folder) or Path(name).suffix
+    is_path = not is_name(name)
     return Term(weight * factor, _located(name, folder) if is_path else name), text[end:]
 
 
@@ -97,7 +106,7 @@ def _located(name: str, folder: Path) -> Path:
 
 
 def _is_file(name: str, folder: Path) -> bool:
-    return os.path.isfile(_located(name, folder))  # noqa: PTH113
+    return not is_name(name) and os.path.isfile(_located(name, folder))  # noqa: PTH113
 
 
 def as_text(terms: Iterable[Term]) -> str:

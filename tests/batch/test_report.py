@@ -93,3 +93,27 @@ def test_the_sheet_works_alone_in_chromium(recipe, browser, tmp_path):
     assert shown() == [f"{MARKUP}_1.0.jpg"]
     browser.find_element("css selector", "article:not([hidden]) img").click()
     assert browser.execute_script("return document.images[0].naturalWidth") == 640
+
+
+def test_the_grid_has_targets_by_expression_and_strength(recipe, browser):
+    def texts(selector):
+        return [each.text for each in browser.find_elements("css selector", selector)]
+
+    text = JPEGS + '[[sources]]\nname = "<i>fear"\nexpression = "fear"'
+    recipe.write_text(text, encoding="utf-8")
+    browser.get(run_batch(recipe).recipe.sheet.as_uri())
+    browser.find_element("id", "as-grid").click()
+    assert texts("thead th") == ["", "smile", "<i>fear", "0.5", "1", "0.5", "1"]
+    names = ["<b>bad", MARKUP, FORMULA, "target_3"]
+    assert sorted(texts("tbody th")) == sorted(f"faces/{name}.jpg" for name in names)
+    assert texts("td").count("Failed") == 4
+    assert not browser.find_elements("css selector", "b, i")
+    assert browser.get_log("browser") == []
+
+    browser.find_element("id", "search").send_keys("target_3 fear")
+    pictures = browser.find_elements("css selector", "td img")
+    assert [each.get_attribute("alt") for each in pictures] == [
+        f"<i>fear_target_3_{strength}.jpg" for strength in (0.5, 1.0)
+    ]
+    pictures[1].click()
+    assert browser.execute_script("return document.images[0].naturalWidth") == 640

@@ -37,3 +37,8 @@ def test_a_file_that_exists_is_not_split(name, tmp_path):
 def test_what_is_no_mix_is_refused(text):
     with pytest.raises(fet.FetError, match="expression"):
         terms_of(text)
+
+
+def test_a_name_means_the_library_whatever_files_there_are(tmp_path):
+    (tmp_path / "fear").touch()
+    assert terms_of("fear", tmp_path) == [(1, "fear")]
