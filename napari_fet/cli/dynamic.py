@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
+from napari_fet.cli.notes import WithLibrary, tell_of_rest_in
 from napari_fet.cli.options import (
     PATH,
+    face_reader,
     output_option,
     overwrite_option,
     settings_options,
@@ -28,7 +31,7 @@ _target = click.option("--target", type=PATH, required=True, help="The picture t
 _output = output_option("An .mp4, .gif or .tif file, or a folder for numbered PNGs.")
 
 
-@click.command()
+@click.command(cls=WithLibrary)
 @click.argument("keyframes", nargs=-1, required=True)
 @_target
 @_output
@@ -69,41 +72,55 @@ def animate(
 ) -> None:
     """Animate a target from a source's keyframes, the neutral one first.
 
-    A keyframe may also be a stored expression or a mix, as for `apply`. One of those is enough.
+    A keyframe may also be a name, a file or a mix, as for `apply`. One of those is enough, and
+    so is one photograph.
     """
     from napari_fet.dynamic.animation import animate_with
     from napari_fet.dynamic.keyframes import split_evenly
     from napari_fet.io.video_export import check_video_output
-    from napari_fet.landmarks.reading import read_face
     from napari_fet.static.diagnostics import warn_of
-    from napari_fet.static.mixing import is_photograph
+    from napari_fet.static.mixing import files_of, is_one_photograph, terms_of
 
-    check_video_output(output, overwrite, [*filter(is_photograph, keyframes), target])
-    if sources > 1 and not all(map(is_photograph, keyframes)):
+    terms = list(map(terms_of, keyframes))
+    check_video_output(output, overwrite, [*files_of(chain(*terms)), target])
+    if sources > 1 and not all(map(is_one_photograph, terms)):
         raise click.UsageError("--sources counts people in pictures. Mix expressions instead.")
+    if sources > 1 and len(keyframes) == sources:
+        raise click.UsageError("Each of several sources needs two pictures, the neutral one first.")
     settings, transfer = AnimationSettings.picked_from(flags), TransferSettings.picked_from(flags)
-    detection = DetectionSettings.picked_from(flags).as_mapping()
-    read = [_keyframes(each, source_face, detection) for each in split_evenly(keyframes, sources)]
+    read = [_keyframes(each, source_face, flags) for each in split_evenly(keyframes, sources)]
     whose = (
         int(identity[0]) if len(identity) == 1 and identity[0].is_integer() else identity or None
     )
-    face = read_face(target, target_face, **detection)
+    face = face_reader(target_face, flags)(target)
     animation = animate_with(
         read if sources > 1 else read[0], face, settings, transfer, whose, times or None
     )
     with _progress("Writing") as progress:
         animation.save(output, overwrite, progress)
+    tell_of_rest_in(animation)
     warn_of(animation.findings)
 
 
-def _keyframes(texts: Sequence[str], face: int, detection: dict[str, Any]) -> list[Any]:
-    """One source's faces, of one person, and any expressions among them."""
-    from napari_fet.landmarks.source import read_source
-    from napari_fet.static.mixing import is_photograph, parse_expression
+def _keyframes(texts: Sequence[str], face: int, flags: dict[str, Any]) -> list[Any]:
+    """One source's faces, of one person, and any expressions among them.
 
-    pictures = [Path(text) for text in texts if is_photograph(text)]
-    faces = iter(read_source(pictures, face, **detection) if pictures else ())
-    return [next(faces) if is_photograph(text) else parse_expression(text) for text in texts]
+    A first picture is the neutral one if others follow. Otherwise each picture stands alone.
+    """
+    from napari_fet.landmarks.source import read_source
+    from napari_fet.static.mixing import is_one_photograph, mixed, terms_of
+
+    keyframes = list(map(terms_of, texts))
+    pictures = [Path(terms[0].name) for terms in keyframes if is_one_photograph(terms)]
+    has_neutral = len(pictures) > 1 and is_one_photograph(keyframes[0])
+    detection = DetectionSettings.picked_from(flags).as_mapping()
+    faces = iter(read_source(pictures, face, **detection) if has_neutral else ())
+    return [
+        next(faces)
+        if has_neutral and is_one_photograph(terms)
+        else mixed(terms, face_reader(face, flags))
+        for terms in keyframes
+    ]
 
 
 @click.command()
@@ -143,17 +160,17 @@ def reenact(
         raise click.UsageError("Give --keyframes or --keyframe, not both.")
     from napari_fet.dynamic import reenactment
     from napari_fet.io.video_export import check_video_output
-    from napari_fet.landmarks.reading import read_face
     from napari_fet.static.diagnostics import warn_of
 
     check_video_output(output, overwrite, [video, target, landmarks])
-    face = read_face(target, target_face, **DetectionSettings.picked_from(flags).as_mapping())
+    face = face_reader(target_face, flags)(target)
     with _progress("Tracking") as progress:
         result = reenactment.reenact(
             video, face, keyframes=numbers or count, landmarks=landmarks, progress=progress, **flags
         )
     with _progress("Writing") as progress:
         result.save(output, overwrite, progress)
+    tell_of_rest_in(result)
     warn_of(result.findings)
 
 

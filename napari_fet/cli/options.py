@@ -1,13 +1,17 @@
 """Flags that several commands share, and flags made from a settings class."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.settings import Declaration, Settings
+
+if TYPE_CHECKING:
+    from napari_fet.face import Face
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -17,7 +21,7 @@ source_face_option = click.option(
     "--source-face",
     type=click.IntRange(1),
     default=1,
-    help="Which face of the source's neutral picture; 1 is the largest. That person is followed.",
+    help="Which face of the source's first picture; 1 is the largest. That person is followed.",
 )
 target_face_option = click.option(
     "--target-face",
@@ -25,6 +29,13 @@ target_face_option = click.option(
     default=1,
     help="Which of the target's faces; 1 is the largest.",
 )
+
+
+def face_reader(face: int, flags: dict[str, Any]) -> "Callable[[Path], Face]":
+    """What reads that face of a picture, with the flags' detection settings."""
+    from napari_fet.landmarks.reading import read_face
+
+    return partial(read_face, face=face, **DetectionSettings.picked_from(flags).as_mapping())
 
 
 def together(*decorators: Decorator) -> Decorator:

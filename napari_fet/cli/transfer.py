@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from napari_fet.cli.notes import WithLibrary, tell_of_rest
 from napari_fet.cli.options import (
     PATH,
+    face_reader,
     output_option,
     overwrite_option,
     settings_options,
@@ -46,14 +48,12 @@ def _extracted(pictures: Sequence[Path], flags: dict[str, Any]) -> "Expression":
     from napari_fet.static.expression import expression_between
 
     detection = DetectionSettings.picked_from(flags).as_mapping()
-    return expression_between(*read_source(pictures, flags["source_face"], **detection))
+    *neutral, expressive = read_source(pictures, flags["source_face"], **detection)
+    return expression_between(neutral[0] if neutral else None, expressive)
 
 
 def _target(flags: dict[str, Any]) -> "Face":
-    from napari_fet.landmarks.reading import read_face
-
-    detection = DetectionSettings.picked_from(flags).as_mapping()
-    return read_face(flags["target"], flags["target_face"], **detection)
+    return face_reader(flags["target_face"], flags)(flags["target"])
 
 
 @click.command()
@@ -66,7 +66,7 @@ def transfer(neutral: Path, expression: Path, **flags: Any) -> None:
 
 
 @click.command()
-@click.argument("pictures", nargs=-1, type=PATH, metavar="NEUTRAL EXPRESSIVE")
+@click.argument("pictures", nargs=-1, type=PATH, metavar="[NEUTRAL] EXPRESSIVE")
 @source_face_option
 @output_option("The .expression file to write.")
 @settings_options(DetectionSettings)
@@ -74,31 +74,37 @@ def transfer(neutral: Path, expression: Path, **flags: Any) -> None:
 def extract(pictures: tuple[Path, ...], output: Path, overwrite: bool, **flags: Any) -> None:
     """Store the expression that changes NEUTRAL into EXPRESSIVE.
 
-    The file holds the source's motion, creases, lips and teeth, and no photograph.
+    Without NEUTRAL, the face at rest is estimated. The file holds the source's motion, creases,
+    lips and teeth, and no photograph.
     """
-    if len(pictures) != 2:
-        raise click.UsageError("Give two pictures of one person: NEUTRAL and EXPRESSIVE.")
+    if len(pictures) not in (1, 2):
+        raise click.UsageError("Give NEUTRAL and EXPRESSIVE of one person, or EXPRESSIVE alone.")
     from napari_fet.io.files import check_output
+    from napari_fet.static.diagnostics import diagnose_extraction, warn_of
     from napari_fet.static.expression_file import FORMAT
 
     FORMAT.check_name(check_output(output, overwrite, pictures))
-    _extracted(pictures, flags).save(output, overwrite)
+    expression = _extracted(pictures, flags)
+    expression.save(output, overwrite)
+    warn_of(diagnose_extraction(expression.parts))
 
 
-@click.command()
+@click.command(cls=WithLibrary)
 @click.argument("expression")
 @click.argument("target", type=PATH)
+@source_face_option
 @target_face_option
 @_result_options
 def apply(expression: str, **flags: Any) -> None:
-    """Give TARGET a stored EXPRESSION.
+    """Give TARGET an EXPRESSION: a name, a file, a photograph or a mix.
 
-    That is a file, or a mix such as "0.7*smile.expression + 0.3*frown.expression".
+    The names are listed below, and `extract` makes the files. A photograph's face at rest is
+    estimated; with a neutral picture, use `transfer`. A mix is written like "0.7*fear + AU4".
     """
     from napari_fet.static.mixing import files_of, mixed, terms_of
 
-    terms = terms_of(expression)
-    _write_result(lambda: mixed(terms), files_of(terms), **flags)
+    terms, face_in = terms_of(expression), face_reader(flags["source_face"], flags)
+    _write_result(lambda: mixed(terms, face_in), files_of(terms), **flags)
 
 
 def _write_result(
@@ -131,6 +137,7 @@ def _write_result(
     painted = painted_in(read_picture(limit).image) if limit else None
     result = read().apply_with(_target(flags), settings, painted)
     result.save(output, overwrite)
+    tell_of_rest(result)
     warn_of(result.findings)
     if stages:
         export.write_stages(result, stages, overwrite)

@@ -6,6 +6,7 @@ import tifffile
 
 import napari_fet as fet
 from napari_fet.io.pictures import read_picture
+from napari_fet.static.mixing import parse_expression
 from tests.faces import distance, sample
 from tests.sources import write_sample
 
@@ -63,3 +64,51 @@ def test_a_refusal_names_its_cause_and_writes_nothing(line, cause, run, tmp_path
     assert done.exit_code
     assert cause in done.output
     assert not list(tmp_path.glob("out*"))
+
+
+def test_one_photograph_is_a_source_and_is_called_an_estimate(run):
+    smile = fet.extract_expression(None, fet.read_face("smiling.png"))
+    target, frown = fet.read_face("target_1.png"), fet.read_expression("AU4")
+    assert "an estimate" in run("extract", "smiling.png", "-o", "lone.expression").output
+    for text, wanted, error in (
+        ("smiling.png", smile, 0),
+        ("0.5*smiling.png + AU4", 0.5 * smile + frown, 0),
+        ("lone.expression", smile, 3),
+    ):
+        said = run("apply", text, "target_1.png", "-o", "a.png", "--overwrite").output
+        assert ("an estimate" in said) == ("png" in text)
+        assert "taken off" not in said
+        assert distance(read_picture("a.png").image, wanted.apply(target).image).max() <= error
+    second = run("apply", "smiling.png", "target_1.png", "-o", "b.png", "--source-face", 2)
+    assert "there is no face 2" in second.output
+
+
+@pytest.mark.parametrize("keyframes", ["surprise happiness", "smiling.png", "AU1 smiling.png"])
+def test_names_and_lone_photographs_are_keyframes(keyframes, run):
+    words, target = keyframes.split(), fet.read_face("target_1.png")
+    assert not run(
+        "animate", *words, "--target", target.path, "-o", "a.tif", "--frames", 3
+    ).exit_code
+    assert np.array_equal(
+        tifffile.imread("a.tif"),
+        np.asarray(fet.animate(list(map(parse_expression, words)), target, 3)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "is_said"),
+    [
+        ("apply surprise smiling.png -o a.png", True),
+        ("apply neutral smiling.png -o a.png", True),
+        ("animate surprise --target smiling.png -o a.tif --frames 2 --loop", True),
+        ("apply surprise smiling.png -o a.png --existing add", False),
+        ("apply blink smiling.png -o a.png", False),
+    ],
+)
+def test_a_line_says_that_the_targets_smile_was_taken_off(line, is_said, run):
+    assert ("smiling.png: its own expression was taken off" in run(*line.split()).output) == is_said
+
+
+def test_the_help_lists_the_library(run):
+    said = run("apply", "--help").output
+    assert all(name in said for name in ("neutral", "surprise", "wink_left", "AU12[L|R]", "AU26"))
