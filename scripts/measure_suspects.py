@@ -1,7 +1,7 @@
 """How well suspect points are found: python -m scripts.measure_suspects
 
-It scores only the people that scripts/make_shape_model.py left out. NAPARI_FET_DETECTOR chooses
-the detector.
+It scores only the people that scripts/make_shape_model.py and make_suspect_weights.py left out.
+NAPARI_FET_DETECTOR chooses the detector.
 """
 
 import cv2
@@ -13,6 +13,7 @@ from napari_fet.io.record import DETECTED, FaceRecord
 from napari_fet.landmarks import suspects
 from tests import london
 
+ROUNDS = 3
 VIEWS = {
     "frontal": ("neutral_front", "smiling_front"),
     "three-quarter": ("neutral_left_3quarter", "smiling_right_3quarter"),
@@ -44,17 +45,21 @@ def flags(image, points):
     return suspects.flagged(suspects.suspicion(record, suspects.unsteadiness(image, record)))
 
 
-def covered_errors(faces):
-    """Cover part of each face and detect again: which points move by over 5%, and are flagged."""
-    random, wrong, flagged = np.random.default_rng(0), [], []
+def covered(faces):
+    """Cover part of each face and detect again: that face, and which points moved by over 5%."""
+    random = np.random.default_rng(0)
     for face in faces:
         image, eyes = face.image.copy(), eye_distance(face.landmarks)
         row, column = face.landmarks[random.integers(68)].astype(int).tolist()
         cv2.circle(image, (column, row), int(0.4 * eyes), random.uniform(0, 255, 3).tolist(), -1)
         for again in fet.detect_faces(image)[:1]:
-            wrong.append(np.linalg.norm(again.landmarks - face.landmarks, axis=1) > 0.05 * eyes)
-            flagged.append(flags(image, again.landmarks))
-    return np.array(wrong), np.array(flagged)
+            yield again, np.linalg.norm(again.landmarks - face.landmarks, axis=1) > 0.05 * eyes
+
+
+def covered_errors(faces):
+    """Which points of the covered faces are wrong, and which are flagged."""
+    both = [(wrong, flags(face.image, face.landmarks)) for face, wrong in covered(faces)]
+    return np.swapaxes(both, 0, 1)
 
 
 def main():
@@ -62,7 +67,7 @@ def main():
         faces = [london.face_of(who, view) for who in left_out_people() for view in views]
         found = planted_errors_found([face.landmarks for face in faces])
         untouched = np.mean([flags(face.image, face.landmarks).sum() for face in faces])
-        wrong, flagged = covered_errors(faces)
+        wrong, flagged = covered_errors(faces * ROUNDS)
         print(
             f"{name}, {len(faces)} faces: planted errors found {found:.1%};",
             f"flags on an untouched face {untouched:.1f};",

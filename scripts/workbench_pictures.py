@@ -15,7 +15,7 @@ def main():
             shutil.copy(samples.FOLDER / f"{name}.jpg", folder)
         viewer.window.resize(1400, 840)
         bench = open_widget(viewer, "Landmark workbench")
-        for action in (lambda: bench.open_folder(folder), bench.folder.done, bench.folder.done):
+        for action in (lambda: bench.open_folder(folder), bench.marks.done, bench.marks.done):
             action()
             settle(bench)
         landmarks = bench.landmarks

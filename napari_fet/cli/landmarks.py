@@ -4,20 +4,21 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from napari_fet.cli.options import PATH, output_option, overwrite_option, settings_options
 from napari_fet.evaluation.precision_settings import PrecisionSettings
 from napari_fet.landmarks.settings import DetectionSettings
 
 
-def _progress(steps: Any, total: int) -> Any:
+def progress_bar(steps: Any, total: int) -> Any:
     from tqdm import tqdm
 
     return tqdm(steps, total=total, unit="picture", delay=1, leave=False, disable=None)
 
 
 @click.command()
-@click.argument("images", metavar="IMAGE...", type=PATH, nargs=-1, required=True)
+@click.argument("images", metavar="IMAGE_OR_CLIP...", type=PATH, nargs=-1, required=True)
 @output_option("One .ljson, .pts, .xml or .csv file, or a folder for a file a picture.")
 @click.option(
     "--format",
@@ -30,10 +31,11 @@ def _progress(steps: Any, total: int) -> Any:
 @click.option("--face", type=click.IntRange(1), default=1, help="Which face; 1 is the largest.")
 @click.option("--all-faces", is_flag=True, help="Write every face of each picture.")
 @click.option("--detect", is_flag=True, help="Detect again, keeping only corrected points.")
+@click.option("--only-done", is_flag=True, help="Write only the faces that are marked as done.")
 @click.option(
     "--training",
     is_flag=True,
-    help="Write only corrected, done and imported faces, as one .xml for dlib's trainer.",
+    help="Write only done and imported faces, as one .xml for dlib's trainer.",
 )
 @settings_options(DetectionSettings)
 @overwrite_option
@@ -44,35 +46,76 @@ def landmarks(
     face: int,
     all_faces: bool,
     detect: bool,
+    only_done: bool,
     training: bool,
     overwrite: bool,
     **settings: Any,
 ) -> None:
-    """Find the 68 landmarks of pictures, or of folders of them.
+    """Find the 68 landmarks of pictures, of folders of them, or of every frame of a video.
 
     Saved corrections and landmark files beside the pictures come before the detector.
     """
-    from napari_fet.landmarks.export import export_landmarks, export_training
+    from napari_fet.io.pictures import VIDEO_SUFFIXES
+    from napari_fet.landmarks.export import export_landmarks
+    from napari_fet.landmarks.finished import export_training
     from napari_fet.landmarks.folder import pictures_of
 
+    if clips := [path for path in images if path.suffix.lower() in VIDEO_SUFFIXES]:
+        if len(images) > 1 or training or all_faces:
+            raise click.UsageError(
+                f"{clips[0]}: a clip's track is one person's. Give the clip alone, choose the "
+                "person with --face, and leave out --all-faces and --training."
+            )
+        if output.is_dir() or not output.suffix:
+            output /= f"{clips[0].stem}.{suffix}"
+        _write_track(clips[0], output, face, only_done, overwrite, settings)
+        return
     pictures = pictures_of(images)
     if training:
         click.echo(f"Faces written to {output}: {export_training(pictures, output, overwrite)}.")
         return
+    is_one_face = (
+        click.get_current_context().get_parameter_source("face") != ParameterSource.DEFAULT
+    )
     count, refusals = export_landmarks(
         pictures,
         output,
         suffix=f".{suffix}",
-        face=None if all_faces else face,
+        face=None if all_faces or (only_done and not is_one_face) else face,
+        only_done=only_done,
+        as_rows=images[0].is_dir(),
         detect=detect,
         overwrite=overwrite,
-        progress=_progress,
+        progress=progress_bar,
         **settings,
     )
     if count:
         click.echo(f"Faces written to {output}: {count}.")
     if refusals:
         raise click.ClickException("\n".join(map(str, refusals)))
+
+
+def _write_track(
+    clip: Path, output: Path, person: int, only_done: bool, overwrite: bool, settings: Any
+) -> None:
+    from tqdm import tqdm
+
+    from napari_fet.dynamic.performance import check_track_name, read_performance
+    from napari_fet.dynamic.settings import ReenactSettings
+    from napari_fet.io.files import check_output
+
+    check_track_name(output)
+    check_output(output, overwrite)
+    with tqdm(unit="frame", delay=1, leave=False, disable=None) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total or None
+            bar.update(done - bar.n)
+
+        chosen = ReenactSettings(person=person), DetectionSettings.from_mapping(settings)
+        performance = read_performance(clip, *chosen, progress=progress)
+    count = performance.export(output, only_done, overwrite, person)
+    click.echo(f"Frames written to {output}: {count}.")
 
 
 @click.command("landmarks")
@@ -92,7 +135,7 @@ def evaluate_landmarks(source: Path, output: Path | None, overwrite: bool, **set
     inputs = (source, settings["reference"])
     if output:
         precision_output.check_report(output, overwrite, inputs)
-    report = measure_landmarks(source, _progress, **settings)
+    report = measure_landmarks(source, progress_bar, **settings)
     click.echo(precision_output.as_text(report))
     if output:
         precision_output.write_report(output, report, overwrite, inputs)

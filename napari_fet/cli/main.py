@@ -99,7 +99,10 @@ def evaluate() -> None:
     """Measure landmarks, transfers or expression recognition."""
 
 
-@main.group(cls=_Commands, homes={"frontalizer": "frontal:train_frontalizer"})
+@main.group(
+    cls=_Commands,
+    homes={"frontalizer": "frontal:train_frontalizer", "landmarks": "teaching:train_landmarks"},
+)
 def train() -> None:
     """Train a model."""
 

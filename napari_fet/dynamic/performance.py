@@ -3,22 +3,25 @@
 import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from napari_fet.dynamic.settings import ReenactSettings
-from napari_fet.errors import InputError, naming
+from napari_fet.errors import InputError, OutputError, naming
 from napari_fet.face import Face
 from napari_fet.io.files import StrPath
-from napari_fet.io.landmarks import read_records
-from napari_fet.io.record import DETECTED, FaceRecord
+from napari_fet.io.landmarks import absolute, read_records, write_records
+from napari_fet.io.record import BRIDGED, DETECTED, FaceRecord
 from napari_fet.io.video import Clip, Progress, open_clip
 from napari_fet.landmarks.clip_records import check_frames, clip_key, frames_of_person, saved_frames
 from napari_fet.landmarks.corrections import CorrectionStore
 from napari_fet.landmarks.fingerprints import stamped
+from napari_fet.landmarks.places import places
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.landmarks.tracking import Track, corrected, track_face, track_from_records
+from napari_fet.landmarks.tracking import Track, track_face, track_from_records
+from napari_fet.landmarks.tracking.spreading import Spreader
 
 logger = logging.getLogger(__name__)
 
@@ -36,9 +39,11 @@ class Performance:
     saved
         The records in the clip's file of corrections, other people's too.
     carry
-        Seconds over which a correction fades.
+        Seconds over which a correction fades, where its error lasts longer than it can hold.
     stale
         The saved records that no longer fit their frames.
+    dragged
+        The frame in which a point is on the move. Its correction spreads once that is let go.
     """
 
     clip: Clip
@@ -47,11 +52,19 @@ class Performance:
     saved: tuple[FaceRecord, ...] = field(repr=False)
     carry: float
     stale: tuple[FaceRecord, ...] = field(default=(), repr=False)
+    dragged: int | None = None
+    _spreader: Spreader | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        # Each new correction makes a new performance, which need not measure the others again.
+        if self._spreader is None or self._spreader.track is not self.tracked:
+            object.__setattr__(self, "_spreader", Spreader(self.clip, self.tracked))
 
     @cached_property
     def track(self) -> Track:
         """The landmarks with the corrections carried over to their neighbours."""
-        return corrected(self.tracked, self.corrections, self.clip.times, self.carry)
+        assert self._spreader
+        return self._spreader.corrected(self.corrections, self.carry, self.dragged)
 
     def face(self, index: int) -> Face:
         with naming(f"{self.clip.name}, frame {index}"):
@@ -65,14 +78,43 @@ class Performance:
             for name, values in (("irises", self.tracked.irises), ("depth", self.tracked.depth))
         }
         if own is None:
-            return FaceRecord.of(shown, DETECTED, frame=index, **seen)
-        points, initial = np.where(own.corrected[:, None], [own.points, own.initial], shown)
+            source = DETECTED if self.tracked.found[index] else BRIDGED
+            return FaceRecord.of(shown, source, frame=index, **seen)
+        stays = own.corrected | own.done
+        points, initial = np.where(stays[:, None], [own.points, own.initial], shown)
         return replace(own, points=points, initial=initial, **seen)
 
-    def with_correction(self, record: FaceRecord) -> "Performance":
+    def with_correction(self, record: FaceRecord, is_final: bool = True) -> "Performance":
         """With an edited `record` for its frame. One with nothing moved removes the correction."""
         corrections = self.corrections | {record.frame or 0: record}
-        return replace(self, corrections={i: r for i, r in corrections.items() if r.is_edited})
+        kept = {index: each for index, each in corrections.items() if each.is_edited}
+        return replace(self, corrections=kept, dragged=None if is_final else record.frame)
+
+    def export(
+        self, path: StrPath, only_done: bool = False, overwrite: bool = False, person: int = 1
+    ) -> int:
+        """Write every frame's landmarks as .csv or .ljson, and return the number of frames.
+
+        A point that a neighbour's correction has moved counts as corrected.
+        """
+        check_track_name(path)
+        if absolute(path) in places(clip_key(self.clip)):
+            raise OutputError(f"{path}: the clip's corrections are kept here. Use another name.")
+        details: dict[str, Any] = {"picture": self.clip.path, "size": self.clip.frame(0).shape[:2]}
+        records = []
+        for index, tracked in enumerate(self.tracked.landmarks):
+            record = self.record(index)
+            if record.done or not only_done:
+                initial = np.where(record.corrected[:, None], record.initial, tracked)
+                followed = np.flatnonzero((record.points != initial).any(axis=1) & ~record.placed)
+                fitted = frozenset(followed.tolist())
+                records.append(
+                    replace(record, initial=initial, fitted=fitted, number=person, **details)
+                )
+        if not records:
+            raise InputError(f"{self.clip.name}: no frame is marked as done. Export them all.")
+        write_records(path, records, overwrite=overwrite, as_rows=True)
+        return len(records)
 
     def save(self) -> "Performance":
         """Put the corrections into the store."""
@@ -90,6 +132,11 @@ class Performance:
     def _takes_the_place_of(self, saved: FaceRecord) -> bool:
         own = self.corrections.get(saved.frame or 0)
         return _is_of(self.tracked, saved) or bool(own and own.is_same_face(saved))
+
+
+def check_track_name(path: StrPath) -> None:
+    if Path(path).suffix.lower() not in (".csv", ".ljson"):
+        raise OutputError(f"{path}: only .csv and .ljson hold a clip's frames. Use one of those.")
 
 
 def read_performance(

@@ -133,16 +133,19 @@ def write_records(
     overwrite: bool = False,
     inputs: Iterable[StrPath | None] = (),
     keep_foreign: bool = False,
+    as_rows: bool = False,
 ) -> Path | None:
     """Write faces atomically. Only .ljson keeps all of a record. `inputs` are never replaced.
 
     A file that has changed since this process read or wrote it is first copied, and the copy's
     path is returned. With `keep_foreign`, so is any file that this process did not write.
+    With `as_rows`, a .csv has a row a face even for one face.
     """
     suffix = check_landmark_name(path)
     path, copy = check_output(path, overwrite, inputs), None
     with naming(path):
-        content = _ENCODERS[suffix]([_seen_from(path.parent, record) for record in records])
+        encode = columns.encode_rows if as_rows and suffix == ".csv" else _ENCODERS[suffix]
+        content = encode([_seen_from(path.parent, record) for record in records])
     seen = (_last_written if keep_foreign else _last_seen).get(path.resolve())
     if path.is_file() and (seen or keep_foreign) and seen != _digest(path):
         copy = keep_copy(path)

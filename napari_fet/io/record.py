@@ -19,10 +19,12 @@ VERSION = 2
 # For each version, the fields that it added, with what they are in a record from before it.
 _ADDED: dict[int, dict[str, Any]] = {
     2: dict.fromkeys(["fingerprint", "signature", "irises", "placed_irises", "depth"])
+    | {"fitted": [], "rejected": False}
 }
 _SHAPES = {"irises": (2, 2), "placed_irises": (2, 2), "depth": (scheme.COUNT,)}
 _EYES = np.array([scheme.LEFT_EYE, scheme.RIGHT_EYE])
-DETECTED, IMPORTED, CORRECTED = "detected", "imported", "corrected"
+SOURCES = DETECTED, IMPORTED, SKETCHED, BRIDGED = "detected", "imported", "sketched", "bridged"
+CORRECTED, FITTED = "corrected", "fitted"
 _DAMAGED = "the record of corrections is damaged. Restore the file, or remove it."
 
 
@@ -48,7 +50,8 @@ class FaceRecord:
     initial
         Where the detector or a file put them. A point that is elsewhere now is corrected.
     source
-        Who gave `initial`: "detected" or "imported".
+        Who gave `initial`: "detected", "imported", "sketched" for the mean face laid on a box or
+        on clicks, or "bridged" for a clip's frame in which the person was not seen.
     hidden
         The numbers of the points that the user marked as not visible in the picture.
     done
@@ -67,6 +70,13 @@ class FaceRecord:
         As in `Face`, from the face mesh. Only the mesh's own points, corrected or not, have depth.
     placed_irises
         Where a person put the irises instead.
+    fitted
+        The numbers of the corrected points that no hand moved, but that followed those.
+    rejected
+        Whether the user has ruled this face out. One that is neither this nor done is open.
+    number, box
+        For tables and dlib's trainer, and never stored: which face of its picture this is, and
+        the top, left and side of the box that a detector found it in.
     """
 
     points: Points = field(repr=False)
@@ -82,6 +92,10 @@ class FaceRecord:
     irises: Points | None = field(default=None, repr=False)
     depth: Points | None = field(default=None, repr=False)
     placed_irises: Points | None = field(default=None, repr=False)
+    fitted: frozenset[int] = field(default=frozenset(), repr=False)
+    rejected: bool = False
+    number: int | None = field(default=None, repr=False)
+    box: tuple[float, float, float] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         points = as_landmarks(self.points)
@@ -115,26 +129,43 @@ class FaceRecord:
         return np.asarray((self.points != self.initial).any(axis=1))
 
     @property
+    def placed(self) -> NDArray[np.bool_]:
+        """The corrected points that a person put where they are."""
+        return self.corrected & ~np.isin(np.arange(scheme.COUNT), list(self.fitted))
+
+    @property
     def visible(self) -> NDArray[np.bool_]:
         return ~np.isin(np.arange(scheme.COUNT), list(self.hidden))
 
     @property
     def status(self) -> list[str]:
-        """For each point: "detected", "imported" or "corrected"."""
-        return [CORRECTED if moved else self.source for moved in self.corrected]
+        """For each point: "corrected" by hand, "fitted" to those, or else the `source`."""
+        return np.select([self.placed, self.corrected], [CORRECTED, FITTED], self.source).tolist()
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.done or self.rejected)
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it may count as the truth: it is done, or came from a landmark file."""
+        return self.done or (self.source == IMPORTED and not self.rejected)
 
     @property
     def is_edited(self) -> bool:
         has_moved = self.corrected.any() or self.placed_irises is not None
-        return bool(self.done or self.hidden or has_moved)
+        return bool(not self.is_open or self.hidden or has_moved)
 
     @property
     def is_trusted(self) -> bool:
         """Whether a person or a file stands behind it, and not only the detector."""
-        return self.is_edited or self.source == IMPORTED
+        return self.is_edited or self.source in (IMPORTED, SKETCHED)
 
     def with_points(self, points: ArrayLike) -> "FaceRecord":
-        return replace(self, points=np.asarray(points))
+        """With those of the `points` that differ placed by hand."""
+        new = as_landmarks(points)
+        moved = np.flatnonzero((new != self.points).any(axis=1)).tolist()
+        return replace(self, points=new, fitted=self.fitted.difference(moved))
 
     def is_same_face(self, other: "FaceRecord") -> bool:
         """Whether both lie on one face of one frame, however each has been corrected."""
@@ -146,7 +177,7 @@ class FaceRecord:
         return bool(apart < 0.75 * max(radius(self.points), radius(other.points)))
 
     def _identity(self) -> tuple[Any, ...]:
-        marks = (self.source, self.hidden, self.done, self.frame)
+        marks = (self.source, self.hidden, self.fitted, self.done, self.rejected, self.frame)
         irises = None if self.placed_irises is None else self.placed_irises.tobytes()
         return (self.points.tobytes(), self.initial.tobytes(), irises, *marks)
 
@@ -165,7 +196,9 @@ class FaceRecord:
             "initial": self.initial.tolist(),
             "corrected": np.flatnonzero(self.corrected).tolist(),  # for other programs to read
             "hidden": sorted(map(int, self.hidden)),
+            "fitted": sorted(map(int, self.fitted)),
             "done": self.done,
+            "rejected": self.rejected,
             "frame": None if self.frame is None else int(self.frame),
             "size": self.size and list(map(int, self.size)),
             "fingerprint": self.fingerprint
@@ -179,15 +212,17 @@ class FaceRecord:
         match stored := _upgraded(stored):
             case {
                 "points": points,
-                "source": "detected" | "imported" as source,
+                "source": str(source),
                 "initial": initial,
                 "hidden": list(hidden),
+                "fitted": list(fitted),
                 "done": bool(done),
+                "rejected": bool(rejected),
                 "frame": None | int() as frame,
                 "size": None | [int(), int()] as size,
                 "fingerprint": fingerprint,
                 "signature": None | str() as signature,
-            } if all(number in range(scheme.COUNT) for number in hidden):
+            } if source in SOURCES and all(n in range(scheme.COUNT) for n in hidden + fitted):
                 return cls(
                     points,
                     initial,
@@ -198,6 +233,8 @@ class FaceRecord:
                     size=(size[0], size[1]) if size else None,
                     fingerprint=_fingerprint(fingerprint),
                     signature=signature,
+                    fitted=frozenset(map(int, fitted)),
+                    rejected=rejected,
                     **{name: stored.get(name) for name in _SHAPES},
                 )
         raise InputError(_DAMAGED)
@@ -214,8 +251,21 @@ def _upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError("a newer napari-fet saved these landmarks. Update napari-fet.")
         case {"version": int(version)}:
             later = (fields for since, fields in _ADDED.items() if since > version)
-            return {**stored} | {name: value for fields in later for name, value in fields.items()}
+            added = {name: value for fields in later for name, value in fields.items()}
+            # Version 1 called a mean face that had been laid on the picture imported.
+            if (
+                version == 1
+                and stored.get("source") == IMPORTED
+                and _is_mean(stored.get("initial"))
+            ):
+                added["source"] = SKETCHED
+            return {**stored} | added
     raise InputError(_DAMAGED)
+
+
+def _is_mean(initial: Any) -> bool:
+    points, template = as_landmarks(initial), np.c_[scheme.template(), np.ones(scheme.COUNT)]
+    return np.allclose(template @ np.linalg.lstsq(template, points)[0], points, rtol=0, atol=1e-6)
 
 
 def _fingerprint(stored: Any) -> Fingerprint | None:

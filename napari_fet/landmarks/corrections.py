@@ -94,6 +94,18 @@ class CorrectionStore:
         self.known = list(records)
         return path, copy
 
+    def forget_if_empty(self) -> None:
+        """Take back a save of no faces, so that the detector is asked again."""
+        if path := corrections_file(self.key):
+            with locked(path):
+                if not parse_file(path):
+                    try:
+                        path.unlink()
+                    except OSError as error:
+                        raise OutputError(
+                            f"{path}: {error.strerror}. Remove it by hand."
+                        ) from error
+
     def _write(
         self, path: Path, records: Sequence[FaceRecord], replaced: Sequence[FaceRecord]
     ) -> Path | None:

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from napari_fet import scheme
 from napari_fet.io.record import FaceRecord
 from napari_fet.scheme import Points
-
-_LEAST_PULL = 0.05  # a point that would follow by less stays exactly where it is
 
 
 def moved(record: FaceRecord, numbers: Iterable[int], offset: ArrayLike) -> FaceRecord:
@@ -41,8 +38,8 @@ def irises_placed(record: FaceRecord, irises: Points | None) -> FaceRecord:
 
 
 def redetected(record: FaceRecord, detected: FaceRecord) -> FaceRecord:
-    """A new detection, which moves every point that is not corrected, and so undoes "done"."""
-    points = np.where(record.corrected[:, None], record.points, detected.points)
+    """A new detection, which moves every point that nobody placed, and so undoes "done"."""
+    points = np.where(record.placed[:, None], record.points, detected.points)
     return replace(
         record,
         points=points,
@@ -51,6 +48,7 @@ def redetected(record: FaceRecord, detected: FaceRecord) -> FaceRecord:
         done=record.done and np.array_equal(points, record.points),
         irises=detected.irises,
         depth=detected.depth,
+        fitted=frozenset(),
     )
 
 
@@ -58,23 +56,6 @@ def copied(previous: FaceRecord, size: tuple[int, int]) -> Points:
     """Another picture's points, at the same place in a picture of `size`."""
     scale = min(np.divide(size, previous.size or size))
     return previous.points if scale == 1 else (previous.points + 0.5) * scale - 0.5
-
-
-@cache
-def _pulls() -> NDArray[np.float64]:
-    """How far each point follows each other one: a bell along their outline, and 0 off it."""
-    pulls = np.zeros((scheme.COUNT, scheme.COUNT))
-    for outlines, closed in ((scheme.OPEN_OUTLINES, False), (scheme.CLOSED_OUTLINES, True)):
-        for line in outlines:
-            steps = np.abs(line[:, None] - line)
-            steps = np.minimum(steps, len(line) - steps) if closed else steps
-            pulls[np.ix_(line, line)] = np.exp(-((steps / max(len(line) / 7, 1.1)) ** 2))
-    return np.where(pulls < _LEAST_PULL, 0, pulls)
-
-
-def followed(start: Points, dragged: Iterable[int], offset: ArrayLike) -> Points:
-    """`start` with the points `dragged` shifted, and their neighbours on the outline partly so."""
-    return start + _pulls()[list(dragged)].max(axis=0, initial=0)[:, None] * np.asarray(offset)
 
 
 def repaired(known: Points, rows: ArrayLike, numbers: ArrayLike = ()) -> Points:

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,13 +15,15 @@ from napari_fet.io.folders import pictures_to_use
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks import suspects
 from napari_fet.landmarks.belonging import plainly_belongs
-from napari_fet.landmarks.corrections import saved_records
+from napari_fet.landmarks.corrections import CorrectionStore, corrections_file, saved_records
 from napari_fet.landmarks.orphans import signature_of
 from napari_fet.landmarks.reading import FoundFaces, find_faces, read_faces
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.landmarks.sidecars import landmark_files
+from napari_fet.landmarks.sidecars import imported_landmarks, landmark_files
 
-TO_DO, STARTED, DONE = "to do", "started", "done"
+TO_DO, STARTED, DONE, REJECTED = "to do", "started", "done", "rejected"
+CLOSED = (DONE, REJECTED)
+OFFER = "Or press Detect again, which leaves that file as it is."
 _WORKERS = min(os.cpu_count() or 1, 4)
 
 Item = TypeVar("Item")
@@ -56,9 +59,14 @@ def pictures_of(paths: Iterable[StrPath]) -> list[Path]:
 
 
 def mark_of(picture: StrPath) -> str:
-    """`TO_DO`, `STARTED` or `DONE`, from the picture's saved corrections."""
+    """From the picture's saved corrections: `TO_DO`, or `STARTED` while any face is open.
+
+    After that it is `DONE`, or `REJECTED` if no face is left.
+    """
     try:
         records = saved_records(picture)
+        if not records:
+            return REJECTED if corrections_file(picture) and not _has_faces(picture) else TO_DO
         signed = {record.signature for record in records} - {None}
         if signed and signed != {signature_of(Path(picture))}:  # the file has been written since
             image = read_picture(picture).image
@@ -66,7 +74,34 @@ def mark_of(picture: StrPath) -> str:
                 return TO_DO
     except InputError:
         return TO_DO  # the cause is given when the picture is opened
-    return TO_DO if not records else DONE if all(one.done for one in records) else STARTED
+    if any(record.is_open for record in records):
+        return STARTED
+    return DONE if any(record.done for record in records) else REJECTED
+
+
+def _has_faces(picture: StrPath) -> bool:
+    try:
+        return imported_landmarks(picture) is not None
+    except InputError:
+        return False
+
+
+def reject_picture(picture: StrPath, is_rejected: bool = True) -> None:
+    """Rule out a picture that has no face, or cannot be read; or take that back."""
+    store = CorrectionStore(picture)
+    if is_rejected:
+        store.save([replace(record, done=False, rejected=True) for record in store.known])
+    else:
+        store.forget_if_empty()
+
+
+def to_work_on(picture: Path, **settings: Any) -> FoundFaces:
+    """`read_faces`, but a landmark file that cannot be used leaves a picture with no faces."""
+    image, profile = read_picture(picture)
+    try:
+        return find_faces(image, picture, profile=profile, **settings)
+    except InputError as refusal:
+        return FoundFaces(image, (), picture, profile, warnings=(f"{refusal} {OFFER}",))
 
 
 def worst_face(picture: StrPath, **settings: Any) -> tuple[float, int]:
@@ -78,7 +113,9 @@ def worst_face(picture: StrPath, **settings: Any) -> tuple[float, int]:
     scores, chosen = [], DetectionSettings.from_mapping(settings)
     for record in found.records:
         unsteady = suspects.unsteadiness(found.image, record, chosen.predictor, chosen.detector)
-        scores.append(suspects.face_suspicion(suspects.suspicion(record, unsteady)))
+        scores.append(
+            suspects.face_suspicion(suspects.suspicion(record, unsteady)) * record.is_open
+        )
     return max(((score, index) for index, score in enumerate(scores)), default=(float("inf"), 0))
 
 
@@ -92,16 +129,19 @@ class Preloader:
         self._lock = threading.Lock()
 
     def load(self, picture: Path) -> FoundFaces:
-        """The picture and its faces, as `read_faces` would give them now."""
+        """The picture and its faces, as `to_work_on` would give them now."""
         with self._lock:
             future = self._ahead.get(picture)
         if future is None or future.cancel() or future.exception():
-            return read_faces(picture, **self.settings)
+            return to_work_on(picture, **self.settings)
         found = future.result()
-        if not (found.file or landmark_files(picture)):
-            return found
-        # Landmark files are quick to read, and may have been saved since.
-        return find_faces(found.image, picture, profile=found.profile, **self.settings)
+        try:
+            if not (found.file or landmark_files(picture)):
+                return found
+            # Landmark files are quick to read, and may have been saved since.
+            return find_faces(found.image, picture, profile=found.profile, **self.settings)
+        except InputError:
+            return to_work_on(picture, **self.settings)
 
     def keep(self, pictures: Sequence[Path]) -> None:
         """Load these, the first first, and forget all others."""

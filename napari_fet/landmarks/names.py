@@ -49,8 +49,10 @@ _PARTS = (
     scheme.RIGHT_EYE,
     scheme.GROUPS["lips"],
 )
+PART_OF = np.repeat(np.arange(len(_PARTS)), list(map(len, _PARTS)))
+"""For each point, the number of its part: the jaw, a brow, the nose, an eye or the lips."""
 
 
 def part_with(number: int) -> NDArray[np.intp]:
-    """The points that move as a group with this one: the jaw, a brow, the nose, an eye or lips."""
-    return next(part for part in _PARTS if number in part)
+    """The points that move as a group with this one."""
+    return _PARTS[PART_OF[number]]

@@ -75,7 +75,9 @@ class FoundFaces:
         if count > 1:
             chosen = "the largest" if number == 1 else f"face {number}"
             several.append(f"{count} faces were found; {chosen} is used.")
-        record, notes = self.records[number - 1], self.told(several)
+        record = self.records[number - 1]
+        several += ["this face was rejected in the Landmark workbench."] * record.rejected
+        notes = self.told(several)
         return record.face(self.image, path=self.path, profile=self.profile, notes=notes)
 
     def told(self, warnings: Sequence[str] = ()) -> tuple[str, ...]:

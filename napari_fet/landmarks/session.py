@@ -152,12 +152,18 @@ class Session:
                 records[twin] = editing.redetected(records[twin], new)
         self._replace(tuple(records), self.chosen)
 
-    @property
-    def is_done(self) -> bool:
-        return bool(self.records) and all(record.done for record in self.records)
-
     def mark_done(self, done: bool = True) -> None:
-        self._change(tuple(replace(record, done=done) for record in self.records), self.chosen)
+        """Mark the chosen face as done, or open it again."""
+        self.edit(replace(self.record, done=done, rejected=False))
+
+    def reject(self) -> None:
+        """Rule the chosen face out of exports and training. It keeps its points and its number."""
+        self.edit(replace(self.record, done=False, rejected=True))
+
+    def next_open(self) -> int | None:
+        """The index of the first open face after the chosen one, or else before it."""
+        order = [*range(self.chosen + 1, len(self.records)), *range(self.chosen)]
+        return next((index for index in order if self.records[index].is_open), None)
 
     def _swap(self, record: FaceRecord) -> None:
         """`edit`, for points that no hand moved."""
@@ -225,6 +231,6 @@ class Session:
 
 def _is_lost(old: FaceRecord, records: Sequence[FaceRecord]) -> bool:
     """Whether points that a person moved, passed or brought are in none of the `records`."""
-    theirs = old.corrected | old.done | (old.source == IMPORTED)
+    theirs = old.placed | old.done | (old.source == IMPORTED)
     stays = (np.array_equal(old.points[theirs], new.points[theirs]) for new in records)
     return bool(theirs.any()) and not any(stays)

@@ -11,7 +11,8 @@ DETECTORS = ("auto", "mesh", "dlib")
 class DetectionSettings(Settings):
     predictor: str = setting(
         "",
-        "A dlib 68-point shape predictor (.dat) of your own. It overrides detector.",
+        "A .lesson from `train landmarks`, or a dlib 68-point shape predictor (.dat) of your own. "
+        "It overrides detector.",
         is_path=True,
     )
     smallest_face: int = setting(

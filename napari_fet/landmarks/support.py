@@ -19,6 +19,8 @@ _CELLS = 44  # along the side of the template's box
 _MARGIN = 18
 _SIDE = _CELLS + 2 * _MARGIN
 _PATCH = 2.0 * (np.mgrid[:5, :5].reshape(2, -1).T - 2)
+_NEARBY = 0.6 * (np.mgrid[:5, :5].reshape(2, -1).T - 2)
+_SHARPNESS = 5
 _MOST_PIXELS_A_CELL = 6  # along a side; more are skipped, so a large face costs no more
 
 
@@ -60,12 +62,19 @@ def _edges(grey: Plane) -> Plane:
     return cv2.GaussianBlur(np.tanh(np.dstack(channels) / (2 * usual[..., None])), (0, 0), 0.8)
 
 
+def _samples(image: Image, to_image: Similarity, points: Points, shifts: Points) -> Plane:
+    """(68, shifts, features): the picture round each shifted point, and a 1 for the offset."""
+    where = to_image.inverse(points)[:, None, None] + shifts[:, None] + _PATCH
+    where = where.reshape(scheme.COUNT, -1, 2)[..., ::-1].astype(np.float32)
+    seen = cv2.remap(_edges(_upright(image, to_image)), where, None, cv2.INTER_LINEAR)
+    seen = seen.reshape(scheme.COUNT, len(shifts), -1)
+    return np.concatenate([seen, np.ones_like(seen[..., :1])], axis=2)
+
+
 def patches(image: Image, points: Points) -> Plane:
     """For each point, what the picture shows round it, and a 1 for the filter's offset."""
     to_image = fit_similarity(scheme.template() * _CELLS + _MARGIN, points)
-    where = (to_image.inverse(points)[:, None] + _PATCH)[..., ::-1].astype(np.float32)
-    seen = cv2.remap(_edges(_upright(image, to_image)), where, None, cv2.INTER_LINEAR)
-    return np.c_[seen.reshape(scheme.COUNT, -1), np.ones(scheme.COUNT, np.float32)]
+    return _samples(image, to_image, points, np.zeros((1, 2)))[:, 0]
 
 
 @cache
@@ -75,9 +84,25 @@ def _filters() -> Plane:
         return np.load(file)["filters"].astype(np.float32)
 
 
+def answers(image: Image, points: Points) -> Plane:
+    """For each point, from 0 to 1, how much the picture there looks like its landmark."""
+    return (patches(image, points) * _filters()).sum(axis=1).clip(0, 1)
+
+
+def better_places(image: Image, frame: Similarity, points: Points) -> Points:
+    """For each point, the step towards what looks more like its landmark, if that is close by.
+
+    `frame` maps the template into the picture, and the steps are in the template's units.
+    """
+    to_image = Similarity(1 / _CELLS, -_MARGIN / _CELLS * (1 + 1j)).then(frame)
+    scores = (_samples(image, to_image, points, _NEARBY) @ _filters()[..., None])[..., 0]
+    weights = np.exp(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
+    return weights @ _NEARBY / weights.sum(axis=1, keepdims=True) / _CELLS
+
+
 def support(image: Image, points: Points, part: Selection = EVERY) -> float:
     """About 0.1 for points that lie anywhere, and 0.4 to 0.8 for those on a face."""
-    answers = (patches(image, points) * _filters()).sum(axis=1).clip(0, 1)[part]
+    each = answers(image, points)[part]
     inside = np.asarray(((points >= -0.5) & (points < image.shape[:2])).all(axis=1))[part]
     # Of a face that the picture's edge cuts, up to half may be missing.
-    return float(answers[inside].sum() / max(inside.sum(), len(answers) / 2))
+    return float(each[inside].sum() / max(inside.sum(), len(each) / 2))

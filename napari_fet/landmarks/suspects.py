@@ -1,104 +1,105 @@
-"""Which points are probably wrong: far from a shape model, or unsteady between detections."""
+"""Which points are probably wrong: those that other looks dispute, and gross slips of the hand."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from os import fspath
+from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from napari_fet import scheme
-from napari_fet.geometry.alignment import fit_similarity
+from napari_fet.geometry.alignment import Similarity, fit_similarity, mirrored
 from napari_fet.io.files import StrPath
 from napari_fet.io.record import DETECTED, FaceRecord
-from napari_fet.landmarks.detectors import load_detector
+from napari_fet.landmarks.detectors import load_detector, other_detector
+from napari_fet.landmarks.names import PART_OF
 from napari_fet.landmarks.settings import DetectionSettings
+from napari_fet.landmarks.shape_model import Matrix, Scores, shape_model
+from napari_fet.landmarks.support import answers
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
-Scores = NDArray[np.float64]
 FLAGGED = 1.0
 """A point whose suspicion is above this is worth a look."""
 
-_NOISE = 0.003  # of the detection box's side: what even a good point is off by
-_OUTLIER = 2.5  # standard deviations
-_MOST_OUTLIERS = 10
-_FLAGGED_DEVIATIONS = 3.0
-# Shifts (rows, columns) and growths of the box, as shares of its side.
-_NUDGES = 0.06 * np.array(
-    [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [1, 1, 1], [-1, -1, 1], [1, -1, -1], [-1, 1, -1]]
-)
+# Lengths are shares of the template's box, which is about as wide as the face.
+_SLIP_DEVIATIONS, _SLIP_LENGTH = 4.0, 0.045  # a gross slip is beyond both
+_NEIGHBOURHOOD, _AGREEMENT = 0.08, 0.002
+_CELLS, _MARGIN = 200, 110  # of the close-up that is looked at
+_BLUR = 3.0  # cells
+_NUDGES = np.array([[1, 1, 1], [-1, -1, 1], [1, -1, -1], [-1, 1, -1]], float)
+
+# For each detector, alone and with the other: the weights of `evidence`, and the sum above which
+# a point is flagged. scripts/make_suspect_weights.py prints them.
+_WEIGHTS = {
+    ("mesh", False): ([2.8, 1.9], -13.18),
+    ("mesh", True): ([2.5, 1.6, 0.7], -14.01),
+    ("dlib", False): ([1.9, 2.2], -9.60),
+    ("dlib", True): ([1.5, 1.6, 1.6], -13.31),
+}
 
 
-@dataclass(frozen=True, eq=False)
-class ShapeModel:
-    """A Gaussian over the 136 coordinates of faces aligned to the template."""
+def evidence(image: Image, points: Points, settings: DetectionSettings) -> Matrix:
+    """For each point, the logarithms of what speaks against it.
 
-    mean: Points
-    variances: Scores
-    axes: NDArray[np.float64]
+    These are how far other looks by the detector put it, how unlike its landmark the picture is
+    there, and how far the other detector puts it, if that one is installed.
+    """
+    from napari_fet.geometry.warp import resample  # numba is slow to import
+    from napari_fet.landmarks.detectors.boxes import as_bytes
 
-    @classmethod
-    def from_moments(cls, mean: Points, covariance: NDArray[np.float64]) -> "ShapeModel":
-        # Wrong points disturb the alignment, so a shift, turn or growth must cost nothing.
-        ones, turned = np.ones_like(mean), mean[:, ::-1] * [1, -1]
-        free = np.array([ones * [1, 0], ones * [0, 1], mean, turned]).reshape(4, -1)
-        return cls(mean, *np.linalg.eigh(covariance + free.T @ free))
+    grid = Similarity(1 / _CELLS, -_MARGIN / _CELLS * (1 + 1j))
+    to_image, side = grid.then(fit_similarity(scheme.template(), points)), _CELLS + 2 * _MARGIN
+    chip, own = as_bytes(resample(image, to_image, (side, side))), to_image.inverse(points)
+    detector = load_detector(settings)
 
-    def deviations(self, points: Points, ignored: frozenset[int] = frozenset()) -> Scores:
-        """How many standard deviations each point is from where the other points put it.
+    def apart(found: Points) -> Scores:
+        return np.log(_pooling() @ np.linalg.norm(found - own, axis=1) / _CELLS + _AGREEMENT)
 
-        The worst are set aside one by one, so that a wrong point does not accuse its neighbours.
-        """
-        to_model = fit_similarity(points, self.mean)
-        offsets = (to_model(points) - self.mean).ravel()
-        noise = _NOISE**2 + to_model.scale**2 / 12  # many files hold only whole pixels
-        precision, aside = (self.axes / (self.variances + noise)) @ self.axes.T, {}
-        for number in ignored:
-            precision, aside[number] = _without(precision, number), 0.0
-        while True:
-            blocks = np.einsum("iaib->iab", precision.reshape(scheme.COUNT, 2, scheme.COUNT, 2))
-            pulls = (precision @ offsets).reshape(-1, 2)
-            misses = np.linalg.solve(blocks + 1e-6 * np.eye(2), pulls[..., None])[..., 0]
-            scores = np.sqrt(np.abs((misses * pulls).sum(axis=1)))
-            scores[list(aside)] = 0
-            worst = int(scores.argmax())
-            if scores[worst] < _OUTLIER or len(aside) >= len(ignored) + _MOST_OUTLIERS:
-                scores[list(aside)] = list(aside.values())
-                return scores
-            precision, aside[worst] = _without(precision, worst), scores[worst]
+    *nudges, last = (nudge[None] for nudge in detector.look_nudge * _NUDGES)
+    looks = [
+        detector.follow(version, own, nudge)[0].landmarks
+        for version, nudge in zip(_versions(chip), nudges, strict=True)
+    ]
+    (flipped,) = detector.follow(np.ascontiguousarray(chip[:, ::-1]), mirrored(own, side), last)
+    looks.append(mirrored(flipped.landmarks, side))
+    columns = [np.mean([apart(look) for look in looks], axis=0)]
+    columns.append(np.log(_pooling() @ np.exp(-2 * answers(image, points))))
+    if other := other_detector(settings):
+        columns.append(apart(other.follow(chip, own)[0].landmarks))
+    return np.transpose(columns)
 
 
-def _without(precision: NDArray[np.float64], number: int) -> NDArray[np.float64]:
-    """The precision matrix with one point marginalised out (a Schur complement)."""
-    pair = slice(2 * number, 2 * number + 2)
-    return precision - precision[:, pair] @ np.linalg.inv(precision[pair, pair]) @ precision[pair]
+def _versions(chip: Image) -> Iterator[Image]:
+    """The same face without its colour, without its detail, and with its shadows lifted."""
+    yield chip if chip.ndim == 2 else cv2.cvtColor(chip[..., :3], cv2.COLOR_RGB2GRAY)
+    yield cv2.GaussianBlur(chip, (0, 0), _BLUR)
+    yield cv2.LUT(chip, np.rint(255 * np.linspace(0, 1, 256) ** 0.45).astype(np.uint8))
 
 
 @cache
-def shape_model() -> ShapeModel:
-    """The model that scripts/make_shape_model.py fits."""
-    with (files("napari_fet") / "data" / "shape_model.npz").open("rb") as file:
-        stored = np.load(file)
-        modes = stored["modes"].astype(np.float64)
-        return ShapeModel.from_moments(stored["mean"].astype(np.float64), modes.T @ modes)
+def _pooling() -> Matrix:
+    """Neighbours in one part of the face go wrong together, so they share their evidence."""
+    apart = np.linalg.norm(scheme.template()[:, None] - scheme.template(), axis=2)
+    near = (PART_OF[:, None] == PART_OF) * np.exp(-((apart / _NEIGHBOURHOOD) ** 2) / 2)
+    return near / near.sum(axis=1, keepdims=True)
 
 
 def unsteadiness(
     image: Image, record: FaceRecord, predictor: StrPath = "", detector: str = "auto"
 ) -> Scores:
-    """How far each point scatters when detection starts from shifted boxes.
+    """How much the `evidence` speaks against each detected point, where above 1 is suspect.
 
-    Above 1, it is further than a good point of that detector does. It is 0 for a face that
-    no detector placed.
+    It is 0 for a face that no detector placed.
     """
     if record.source != DETECTED:
         return np.zeros(scheme.COUNT)
-    chosen = load_detector(DetectionSettings(fspath(predictor), detector=detector))
-    fits = [fit.landmarks for fit in chosen.follow(image, record.initial, _NUDGES)]
-    scatter = np.sqrt(np.var(fits, axis=0).sum(axis=1))
-    return scatter / chosen.scatter / fit_similarity(scheme.template(), record.initial).scale
+    settings = DetectionSettings(fspath(predictor), detector=detector)
+    against = evidence(image, record.initial, settings)
+    weights, limit = _WEIGHTS[load_detector(settings).name, against.shape[1] > 2]
+    return np.exp((against @ weights - limit) / sum(weights))
 
 
 def suspicion(record: FaceRecord, unsteady: Scores | None = None) -> Scores:
@@ -109,20 +110,20 @@ def suspicion(record: FaceRecord, unsteady: Scores | None = None) -> Scores:
     record
         The face. Its hidden points score 0.
     unsteady
-        The result of `unsteadiness`, which no longer counts for a corrected point.
+        The result of `unsteadiness`, which no longer counts for a point that a person placed,
+        nor on a face that is done.
     """
-    scores = shape_model().deviations(record.points, record.hidden) / _FLAGGED_DEVIATIONS
-    if unsteady is not None:
-        counts = record.visible & ~record.corrected
-        scores = np.maximum(scores, counts * unsteady)
+    deviations, lengths = shape_model().deviations(record.points, record.hidden)
+    scores = np.minimum(deviations / _SLIP_DEVIATIONS, lengths / _SLIP_LENGTH)
+    if unsteady is not None and not record.done:
+        scores = np.maximum(scores, (record.visible & ~record.placed) * unsteady)
     return scores
 
 
 def flagged(scores: Scores) -> NDArray[np.bool_]:
-    """The suspect points; at most the ten worst, since a face that is all flags shows nothing."""
-    return scores > max(FLAGGED, np.sort(scores)[-1 - _MOST_OUTLIERS])
+    return scores > FLAGGED
 
 
-def face_suspicion(scores: Scores) -> float:
+def face_suspicion(scores: Scores) -> Any:
     """One score for a face, to visit the worst first: the mean of its five worst points."""
-    return float(np.sort(scores)[-5:].mean())
+    return np.sort(scores)[..., -5:].mean(axis=-1)

@@ -72,7 +72,9 @@ def test_dlib_trains_on_a_corrected_folder_and_its_predictor_can_be_chosen(tmp_p
         folder / "on its side.jpg", exif=exif
     )
     for picture in (copy_sample(folder, "target_1"), folder / "on its side.jpg"):
-        correct(picture, 30, (0, 40))
+        session = correct(picture, 30, (0, 40))
+        session.mark_done()
+        session.save()
     assert "a.xml: 2." in run("landmarks", folder, "-o", data, "--training").stdout
     assert dlib.load_rgb_image(str(read_records(data)[0].picture)).shape == (800, 640, 3)
     options = dlib.shape_predictor_training_options()

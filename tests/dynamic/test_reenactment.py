@@ -95,7 +95,7 @@ def test_a_correction_carries_over_and_is_saved(tmp_path, target):
     after.save()
     again = fet.reenact(video, target, carry=0.16).performance
     offsets = again.track.landmarks - before.track.landmarks
-    expected = [0, 0, 0.625, 2, 3.375, 4, 1, -2, -1.6875, -1, -0.3125, 0, 0, 0]
+    expected = [4] * 6 + [1] + [-2] * 7
     np.testing.assert_allclose(offsets[:, 48, 0], expected, atol=0.06)
     assert not np.delete(offsets, 48, axis=1).any()
     assert (tmp_path / "a.mp4.ljson").is_file()

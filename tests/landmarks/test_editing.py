@@ -61,15 +61,6 @@ def test_detecting_again_keeps_corrections_and_reset_goes_to_the_new_detection()
     np.testing.assert_array_equal(editing.reset(record, [30]).points, POINTS + 1)
 
 
-def test_neighbours_follow_less_with_distance_and_only_along_their_outline():
-    shift = (editing.followed(POINTS, [8], (10, 0)) - POINTS)[:, 0]
-    assert shift[8] == pytest.approx(10)
-    assert (np.diff(shift[8:14]) < 0).all()
-    np.testing.assert_allclose(shift[:8], shift[16:8:-1])
-    assert not shift[13:].any()
-    assert (editing.followed(POINTS, [48], (10, 0)) != POINTS)[59, 0]  # round a closed outline
-
-
 @given(st.permutations(range(68)), st.integers(0, 67))
 def test_repair_undoes_reordering_deleting_and_adding(order, number):
     for rows in (POINTS[order], np.delete(POINTS, number, 0), POINTS[[*order, number]]):

@@ -145,12 +145,12 @@ def test_a_clip_is_tracked_corrected_and_keyframed(viewer, tmp_path):
 
     viewer.dims.set_point(0, 3)
     before = widget.frames.landmarks
-    drag(widget, viewer.layers["Clip landmarks"], 19, (-8, 0))
-    raised = (before - widget.frames.landmarks)[:, 19, 0]
+    drag(widget, viewer.layers["Clip landmarks"], 57, (-6, 0))
+    raised = (before - widget.frames.landmarks)[:, 57, 0]
     assert raised[3] > 1
-    assert raised[4] > 0.8 * raised[3]
+    assert raised[2] > 0.8 * raised[3]
     (record,) = saved_records(video)
-    assert (record.frame, np.flatnonzero(record.corrected).tolist()) == (3, [19])
+    assert (record.frame, np.flatnonzero(record.placed).tolist()) == (3, [57])
     with widget.clip_points.changing() as session:
         session.undo()
     settle(widget)

@@ -35,7 +35,7 @@ def pull(bench, number):
 
 
 def corrected(bench):
-    return np.flatnonzero(bench.landmarks.session.record.corrected).tolist()
+    return np.flatnonzero(bench.landmarks.session.record.placed).tolist()
 
 
 def show(bench, index):

@@ -6,7 +6,7 @@ import napari_fet as fet
 from napari_fet.io.landmarks import read_records, write_records
 from napari_fet.io.record import FaceRecord
 from napari_fet.plugin.landmarks.files import get_reader
-from tests.faces import POINTS, RECORD
+from tests.faces import POINTS, RECORD, copy_sample
 
 
 def opened(path):
@@ -70,3 +70,9 @@ def test_other_files_are_left_to_other_readers_and_damaged_ones_are_refused(tmp_
 def test_points_that_are_no_face_still_save_as_csv(tmp_path):
     ViewerModel().add_points([[1, 2], [3, 4]]).save(str(tmp_path / "cells.csv"))
     assert ViewerModel().open(tmp_path / "cells.csv")[0].data.tolist() == [[1, 2], [3, 4]]
+
+
+def test_points_saved_as_imglab_name_the_picture_that_they_were_named_after(tmp_path):
+    picture = copy_sample(tmp_path, with_points=True)
+    opened(picture.with_suffix(".pts")).save(str(tmp_path / "set.xml"), plugin="napari-fet")
+    assert read_records(tmp_path / "set.xml")[0].picture == picture

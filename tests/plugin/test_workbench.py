@@ -30,7 +30,7 @@ def click_at(widget, layer, position):
 
 
 def corrected(picture):
-    return np.flatnonzero(read_records(f"{picture}.ljson")[0].corrected).tolist()
+    return np.flatnonzero(read_records(f"{picture}.ljson")[0].placed).tolist()
 
 
 @pytest.fixture
@@ -118,7 +118,8 @@ def test_mouse_and_keys_edit_and_save_a_scaled_and_moved_picture(bench, tmp_path
     click(bench, "Reset")
     bench.points.following.click()
     drag(bench, points, start[51], start[51] - [12, 0])
-    assert corrected(picture) == [8, 49, 50, 51, 52, 53]
+    assert corrected(picture) == [8, 51]
+    assert start[50, 0] - points.data[50, 0] > 5
 
 
 def test_deleting_adding_pasting_and_reordering_never_shift_the_numbers(bench, tmp_path):
@@ -178,10 +179,12 @@ def test_a_folder_by_keyboard(bench, tmp_path):
     np.testing.assert_array_equal(fet.read_face(second).landmarks, fet.read_face(first).landmarks)
     press(bench, KEY.Key_PageDown)
     assert "t_broken.png" in bench.activity.status.text()
+    assert not any(layer.visible for layer in layers)
     press(bench, KEY.Key_D)  # must not mark the picture that is still showing
     press(bench, KEY.Key_PageDown)
     assert bench.landmarks.face().image.dtype == np.uint16
     assert list(bench.viewer.layers) == layers
+    assert all(layer.visible for layer in layers)
 
     bench.open_folder(tmp_path)
     settle(bench)
@@ -189,9 +192,9 @@ def test_a_folder_by_keyboard(bench, tmp_path):
     assert bench.landmarks.face().path == second
     click(bench, "Worst first")
     assert [path.stem for path in bench.folder.pictures[::3]] == ["t_broken", "neutral"]
-    bench.export_training(tmp_path / "set.xml")
+    bench.delivery.export_training(tmp_path / "set.xml")
     settle(bench)
-    assert [record.picture for record in read_records(tmp_path / "set.xml")] == [first, second]
+    assert [record.picture for record in read_records(tmp_path / "set.xml")] == [first]
 
 
 def test_a_click_chooses_another_face_and_detecting_again_keeps_its_corrections(bench, tmp_path):

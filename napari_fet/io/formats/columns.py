@@ -1,7 +1,7 @@
 """CSV dialects: a row a face (OpenFace, py-feat) or a row a point (napari, plain x and y)."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from napari_fet import scheme
 from napari_fet.errors import InputError, naming
 from napari_fet.io.formats import pairs, picture_named
-from napari_fet.io.record import FaceRecord, NoLandmarksError
+from napari_fet.io.record import BRIDGED, IMPORTED, FaceRecord, NoLandmarksError
 from napari_fet.io.tables import NoHeaderError, Table, encode_table, parse_table
 
 _XS, _YS = ([f"{axis}_{number}" for number in range(scheme.COUNT)] for axis in "xy")
@@ -25,7 +25,7 @@ _PICTURE = ("picture", "input", "image", "file", "filename")
 _NUMBERING = ("number", "point", "landmark", "index", "id")
 _WIDE = frozenset([*_XS, *_YS])
 _NAMES = _WIDE.union(
-    *_AXES, _PICTURE, _NUMBERING, ["frame", "face", "success", "axis_3", "z_0", "x_68"]
+    *_AXES, _PICTURE, _NUMBERING, ["frame", "face", "source", "success", "axis_3", "z_0", "x_68"]
 )
 
 logger = logging.getLogger(__name__)
@@ -60,10 +60,13 @@ def _row_a_face(table: Table) -> list[FaceRecord]:
         lost |= table.numbers("success")[:, 0] == 0
     frames = _frames(table, "frame", first=1 if is_openface else 0)
     pictures, records = _texts(table, *_PICTURE), []
+    sources = [BRIDGED if text == BRIDGED else IMPORTED for text in _texts(table, "source")]
     for row in np.flatnonzero(~lost):
         with naming(f"line {table.lines[row]}"):
             picture = picture_named(pictures[row])
-            records.append(FaceRecord.of(faces[row], frame=frames[row], picture=picture))
+            records.append(
+                FaceRecord.of(faces[row], sources[row], frame=frames[row], picture=picture)
+            )
     if lost.any() and records:
         logger.warning(
             "Rows without a face are left out: %s, from line %s.",
@@ -127,15 +130,28 @@ def _frames(table: Table, name: str, first: int = 0) -> list[int | None]:
 
 
 def encode(records: Sequence[FaceRecord]) -> bytes:
-    """Plain x and y for one face; for several, a row each, with py-feat's column names."""
+    """Plain x and y for one face; for several, `encode_rows`."""
     if len(records) == 1 and records[0].frame is None:
         return encode_table(["x", "y"], records[0].points[:, ::-1].tolist())
-    rows = (
-        [
+    return encode_rows(records)
+
+
+def encode_rows(records: Sequence[FaceRecord]) -> bytes:
+    """A row a face, with py-feat's column names, and then what became of it in the workbench."""
+    counts: Counter[object] = Counter()
+
+    def row(face: FaceRecord) -> list[object]:
+        counts[face.picture, face.frame] += 1
+        return [
             face.picture and face.picture.as_posix(),
             face.frame,
             *face.points.T[::-1].ravel().tolist(),
+            face.number or counts[face.picture, face.frame],
+            int(face.done),
+            int(face.rejected),
+            *(" ".join(map(str, np.flatnonzero(each))) for each in (face.corrected, ~face.visible)),
+            face.source,
         ]
-        for face in records
-    )
-    return encode_table(["input", "frame", *_XS, *_YS], rows)
+
+    marks = ["face", "done", "rejected", "corrected", "hidden", "source"]
+    return encode_table(["input", "frame", *_XS, *_YS, *marks], map(row, records))

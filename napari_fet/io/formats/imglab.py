@@ -64,7 +64,7 @@ def encode(records: Sequence[FaceRecord]) -> bytes:
     for record in records:
         if record.picture not in by_picture:
             by_picture[record.picture] = _image(images, record)
-        box = SubElement(by_picture[record.picture], "box", _box(record.points))
+        box = SubElement(by_picture[record.picture], "box", _box(record))
         # dlib refuses fractions, and orders the parts by their names as text.
         for number, (y, x) in enumerate(np.rint(record.points).astype(int)):
             SubElement(box, "part", name=f"{number:02}", x=str(x), y=str(y))
@@ -80,9 +80,10 @@ def _image(images: Element, record: FaceRecord) -> Element:
     return SubElement(images, "image", {"file": name} | sides)
 
 
-def _box(points: Points) -> dict[str, str]:
-    """The box that detection would start from, so that a predictor trained on it fits ours."""
-    side = radius(points) / radius(scheme.template())
-    top, left = points.mean(axis=0) - side * scheme.template().mean(axis=0)
+def _box(record: FaceRecord) -> dict[str, str]:
+    """The detector's box if that is known, or else the one that it usually finds round a face."""
+    side = radius(record.points) / radius(scheme.template())
+    top, left = record.points.mean(axis=0) - side * scheme.template().mean(axis=0)
+    top, left, side = record.box or (top, left, side)
     box = {"top": top, "left": left, "width": side + 1, "height": side + 1}
     return {name: str(round(value)) for name, value in box.items()}

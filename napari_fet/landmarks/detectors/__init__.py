@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from napari_fet.errors import SettingError
 from napari_fet.io.downloads import cache_folder
 from napari_fet.landmarks.detectors import dlib_model, mesh_model
+from napari_fet.landmarks.detectors.taught import TaughtDetector, is_lesson, read_lesson
 from napari_fet.landmarks.settings import DETECTORS, DetectionSettings
 
 if TYPE_CHECKING:
@@ -26,14 +27,18 @@ WITHOUT_MESH = (
 logger = logging.getLogger(__name__)
 
 
+def chosen_model(settings: DetectionSettings) -> str:
+    """The user's own predictor or lesson, if one is in force."""
+    is_open = settings.detector == "auto"
+    return settings.predictor or (os.environ.get(dlib_model.VARIABLE, "") if is_open else "")
+
+
 def asked_for(settings: DetectionSettings) -> str:
     """`mesh` or `dlib` where the settings or the environment say which, and otherwise `auto`."""
-    if settings.predictor:
-        return "dlib"
+    if model := chosen_model(settings):
+        return read_lesson(model).detector if is_lesson(model) else "dlib"
     if settings.detector != "auto":
         return settings.detector
-    if os.environ.get(dlib_model.VARIABLE):
-        return "dlib"
     name = os.environ.get(VARIABLE) or "auto"
     if name not in DETECTORS:
         raise SettingError(f"{VARIABLE} must be one of {', '.join(DETECTORS)}, not {name!r}.")
@@ -47,6 +52,8 @@ def settled(settings: DetectionSettings) -> DetectionSettings:
     place points alike.
     """
     name = asked_for(settings)
+    if is_lesson(model := chosen_model(settings)):
+        settings = replace(settings, predictor=model)  # a named detector would hide the variable's
     if name != "dlib" and mesh_model.load_mesh(insist=name == "mesh"):
         return replace(settings, detector="mesh")
     if name == "auto":
@@ -57,6 +64,18 @@ def settled(settings: DetectionSettings) -> DetectionSettings:
 
 def load_detector(settings: DetectionSettings) -> "Detector":
     """The detector that the settings choose. Its model is loaded once."""
+    detector, model = _untaught(settings), chosen_model(settings)
+    return TaughtDetector(detector, read_lesson(model)) if is_lesson(model) else detector
+
+
+def other_detector(settings: DetectionSettings) -> "Detector | None":
+    """The one that the settings do not choose, if it needs no download."""
+    if load_detector(settings).name == "mesh":
+        return _untaught(DetectionSettings(detector="dlib")) if dlib_model.is_installed() else None
+    return _untaught(DetectionSettings(detector="mesh")) if mesh_model.mesh_at_hand() else None
+
+
+def _untaught(settings: DetectionSettings) -> "Detector":
     name = asked_for(settings)
     if name != "dlib" and (model := mesh_model.load_mesh(insist=name == "mesh")):
         from napari_fet.landmarks.detectors.mesh_detector import MeshDetector

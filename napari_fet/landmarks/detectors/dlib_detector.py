@@ -1,7 +1,7 @@
 """dlib's shape predictor as a detector."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import cv2
 import dlib
@@ -29,7 +29,8 @@ class DlibDetector:
 
     predictor: Any
     notes: tuple[str, ...] = ()
-    scatter: ClassVar[float] = 0.02
+    name: str = "dlib"
+    look_nudge: float = 0.06
 
     def find(self, image: Image, smallest: int) -> list[Fit]:
         fits = []

@@ -14,6 +14,7 @@ from napari_fet import scheme
 from napari_fet.errors import FetError, ModelError
 from napari_fet.io import downloads
 from napari_fet.io.files import StrPath, write_bytes
+from napari_fet.landmarks.detectors.taught import is_lesson
 
 NAME = "shape_predictor_68_face_landmarks.dat"
 SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"
@@ -27,11 +28,16 @@ _loading = threading.Lock()
 
 def predictor_path(chosen: StrPath = "") -> Path:
     """The model that the user chose, else Debian's, else dlib's own, downloaded once."""
-    if chosen := chosen or os.environ.get(VARIABLE, ""):
+    if (chosen := chosen or os.environ.get(VARIABLE, "")) and not is_lesson(chosen):
         if not Path(chosen).is_file():
             raise ModelError(f"{chosen}: there is no such landmark model. Check the path.")
         return Path(chosen)
     return DEBIAN_PATH if DEBIAN_PATH.is_file() else _downloaded()
+
+
+def is_installed() -> bool:
+    """Whether dlib's own predictor needs no download."""
+    return DEBIAN_PATH.is_file() or (downloads.cache_folder() / NAME).is_file()
 
 
 def _downloaded() -> Path:

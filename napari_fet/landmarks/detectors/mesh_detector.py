@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import ClassVar
 
 import numpy as np
 
@@ -40,7 +39,8 @@ class MeshDetector:
 
     model: MeshModel
     notes: tuple[str, ...] = ()
-    scatter: ClassVar[float] = 0.008
+    name: str = "mesh"
+    look_nudge: float = 0.01
 
     def find(self, image: Image, smallest: int) -> list[Fit]:
         hits = self._proposals(image, max(image.shape[:2]))

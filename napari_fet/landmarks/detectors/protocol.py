@@ -1,7 +1,7 @@
 """What tracking, suspects and placing ask of a detector."""
 
 from contextlib import suppress
-from typing import ClassVar, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +35,13 @@ class Fit(NamedTuple):
 class Detector(Protocol):
     """Finds faces and places their points. Any thread may call it."""
 
-    scatter: ClassVar[float]
-    """How far, in box sides, nudging may scatter a well-placed point."""
+    @property
+    def name(self) -> str:
+        """`mesh` or `dlib`."""
+
+    @property
+    def look_nudge(self) -> float:
+        """How far, in box sides, to nudge it for a second opinion."""
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -72,7 +72,8 @@ def track_face(
     for run in runs(found):
         depth[run] = steady_depth(depth[run])
     landmarks, irises = (part.copy() for part in np.split(points, [scheme.COUNT], axis=1))
-    track = Track(landmarks, found, tuple(follower.notes), covered=covered_frames(edges, found))
+    covered = covered_frames(edges, found)
+    track = Track(landmarks, found, tuple(follower.notes), covered=covered, faces=follower.faces)
     return bridged(replace(track, irises=irises, depth=depth) if is_solid else track, clip.name)
 
 
@@ -88,7 +89,7 @@ class _Follower:
         self._enough, self._width = likeness or -1, 0.0
         self._first: list[Look] = []
         self._views: deque[Look] = deque(maxlen=_VIEWS)
-        self.notes = list(detector.notes)
+        self.notes, self.faces = list(detector.notes), 0
 
     def near(self, image: Image, expected: Points, index: int) -> Fit | None:
         """The person's points, if they are about where `expected`."""
@@ -123,7 +124,7 @@ class _Follower:
         if len(fits) > 1:
             chosen = "the largest" if self._person == 1 else f"face {self._person}"
             self.notes.append(f"{len(fits)} faces were found; {chosen} is followed.")
-        fit = fits[self._person - 1]
+        fit, self.faces = fits[self._person - 1], len(fits)
         self._first, self._width = [look_of(image, fit.landmarks)], face_width(fit.landmarks)
         return fit
 

@@ -26,6 +26,8 @@ class Track:
     covered
         For each frame, whether a hand or the like hides part of the face. The points there are
         the detector's guess. If it is left out, no frame is covered.
+    faces
+        How many there were to choose from, in the frame where the person was first seen.
     """
 
     landmarks: NDArray[np.float32] = field(repr=False)
@@ -34,6 +36,7 @@ class Track:
     irises: NDArray[np.float32] | None = field(default=None, repr=False)
     depth: NDArray[np.float32] | None = field(default=None, repr=False)
     covered: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool), repr=False)
+    faces: int = 1
 
     def __post_init__(self) -> None:
         if not len(self.covered):

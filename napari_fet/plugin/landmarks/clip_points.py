@@ -39,11 +39,9 @@ class ClipPoints(EditablePoints):
             self._reported, self._is_dragged = session.record, False
             self.open(session)
 
-    def add_layers(self) -> None:
-        for layer in self.layers:
-            if layer not in self.viewer.layers:
-                self.viewer.add_layer(layer)
-                self.points.mode = "select"
+    @property
+    def is_frame(self) -> bool:
+        return True
 
     def place(self, placement: Placement | None) -> None:
         for layer in self.layers:
@@ -58,7 +56,7 @@ class ClipPoints(EditablePoints):
         record = self.shown
         if record != self._reported or (is_final and self._is_dragged):
             self._reported, self._is_dragged = record, not is_final
-            self.corrected.emit(self._performance.with_correction(record), is_final)
+            self.corrected.emit(self._performance.with_correction(record, is_final), is_final)
 
 
 def _session(performance: Performance, index: int) -> Session:

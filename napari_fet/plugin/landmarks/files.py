@@ -1,6 +1,7 @@
 """Landmark files in napari's File > Open and File > Save Selected Layers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from napari_builtins.io import napari_write_points
 from napari_fet import scheme
 from napari_fet.errors import InputError, OutputError
 from napari_fet.io import landmarks
+from napari_fet.io.files import StrPath
 from napari_fet.io.formats.pairs import count_error
-from napari_fet.io.pictures import natural_order
+from napari_fet.io.pictures import SUFFIXES, is_picture, natural_order
 from napari_fet.io.record import FaceRecord, NoLandmarksError, radius
 from napari_fet.plugin.landmarks import style
 from napari_fet.plugin.pictures import RECORDS
@@ -49,6 +51,8 @@ def _read_template(path: str) -> list[LayerData]:
 
 def _layer(path: str, records: list[FaceRecord]) -> LayerData:
     """Several frames or pictures get a slider; pictures are in the order of their names."""
+    if not any(record.picture or record.frame for record in records):
+        records = [replace(record, picture=_picture_beside(path)) for record in records]
     data = np.concatenate([record.points for record in records])
     features = style.features(records)
     pictures = sorted({record.picture or Path() for record in records}, key=natural_order)
@@ -72,6 +76,16 @@ def _layer(path: str, records: list[FaceRecord]) -> LayerData:
     return data, attributes | style.marks(records), "points"
 
 
+def _picture_beside(path: StrPath) -> Path | None:
+    """The picture that a landmark file is named after, if there is just one."""
+    stem = Path(path).stem
+    names = {stem, *(stem + end for suffix in SUFFIXES for end in (suffix, suffix.upper()))}
+    found = [
+        each for each in Path(path).parent.iterdir() if each.name in names and is_picture(each)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
 def write_points(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
     """Save a Points layer of whole faces. napari has asked before replacing a file."""
     if Path(path).suffix.lower() == ".csv" and RECORDS not in attributes.get("metadata", {}):
@@ -81,6 +95,10 @@ def write_points(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
         records = _records(np.asarray(data), attributes)
     except InputError as error:  # napari would swallow a ValueError
         raise OutputError(f"{path}: {error}") from error
+    if Path(path).suffix.lower() == ".xml" and not any(record.picture for record in records):
+        if not (picture := _picture_beside(path)):
+            show_warning(f"{Path(path).name} names no picture, as none has the points' name.")
+        records = [replace(record, picture=picture) for record in records]
     if copy := landmarks.write_records(path, records, overwrite=True, keep_foreign=True):
         show_warning(f"What {Path(path).name} held before is kept as {copy.name}.")
     return [str(path)]

@@ -10,6 +10,7 @@ from napari_fet import scheme
 from napari_fet.io.record import radius
 from napari_fet.landmarks import editing
 from napari_fet.landmarks.names import part_with
+from napari_fet.landmarks.refitting import refitted
 
 if TYPE_CHECKING:
     from napari_fet.plugin.landmarks.points import EditablePoints
@@ -48,6 +49,8 @@ class LandmarkKeys:
         """An eye's points take the irises back with them."""
         if numbers := self._owner.selected:
             record = editing.reset(self._owner.session.record, numbers)
+            if record.fitted:  # those that followed them go back too
+                record = editing.reset(refitted(record, self._owner.session.found.image), numbers)
             has_an_eye = any(set(eye) <= set(numbers) for eye in _EYES)
             self._owner.edit(editing.irises_placed(record, None) if has_an_eye else record)
 
@@ -60,7 +63,7 @@ class LandmarkKeys:
         self._owner.points.selected_data = {int(number) for part in parts for number in part}
 
     def toggle_following(self) -> None:
-        self._owner.neighbours_follow = not self._owner.neighbours_follow
+        self._owner.wants_following = not self._owner.neighbours_follow
         self._owner.edited.emit()
 
     def nudge(self, direction: tuple[int, int], share: float = 1) -> None:
@@ -68,18 +71,17 @@ class LandmarkKeys:
         record, numbers = self._owner.session.record, self._owner.selected
         step = 2.0 ** np.clip(np.floor(np.log2(radius(record.initial) / 60)), -2, 0)
         offset = np.multiply(direction, share * step)
-        if self._owner.neighbours_follow:
-            self._owner.edit(record.with_points(editing.followed(record.points, numbers, offset)))
-        else:
-            self._owner.edit(editing.moved(record, numbers, offset))
+        with self._owner.changing() as session:
+            session.edit(self._owner.with_neighbours(editing.moved(record, numbers, offset)))
 
     def _bind(self, key: str, action: Callable[[], None] | None) -> None:
         handler = None if action is None else lambda _layer: action()
         self._owner.points.bind_key(key, handler, overwrite=True)
 
     def _bind_arrows(self) -> None:
-        """With no point selected, the arrows stay napari's, for its sliders."""
-        is_wanted = bool(self._owner.selected)
+        """With no point selected the arrows stay napari's, and in a clip Left and Right do."""
         for name, direction in _ARROWS.items():
-            for key, share in ((name, 1), (f"Shift-{name}", _FINE)):
+            is_for_frames = self._owner.is_frame and name in ("Left", "Right")
+            for key, share in ((name, 1), (f"Alt-{name}", 1), (f"Shift-{name}", _FINE)):
+                is_wanted = self._owner.selected and not (is_for_frames and key == name)
                 self._bind(key, partial(self.nudge, direction, share) if is_wanted else None)

@@ -43,7 +43,6 @@ class LandmarkLayer(EditablePoints):
         self.snapshot, self.picture = snapshot, picture
         self.detection = DetectionSettings()
         self.detected_for: Activity | None = None
-        self.is_at_home = True
         self._histories: dict[tuple[Path | None, int | None], History] = {}
         self._listening: list[tuple[Any, Callable[..., None]]] = [
             *((getattr(image.events, name), self._image_moved) for name in _MOVES),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from napari_fet.face import Face
 from napari_fet.io.record import FaceRecord, radius
 from napari_fet.landmarks import editing, suspects
 from napari_fet.landmarks.reading import NO_FACE
+from napari_fet.landmarks.refitting import refitted
 from napari_fet.landmarks.session import Session
 from napari_fet.plugin.landmarks import style
 from napari_fet.plugin.landmarks.irises import drag_iris
@@ -40,7 +42,8 @@ class EditablePoints(QObject):
     def __init__(self, viewer: Viewer, name: str, session: Session) -> None:
         super().__init__()
         self.viewer, self.session = viewer, session
-        self.neighbours_follow = False
+        self.wants_following: bool | None = None
+        self.is_at_home = True  # over its own picture, and not in another widget's panel
         self.shows_other_faces = True
         self.crosses: list[Any] = []
         self.unsteady: dict[bytes, suspects.Scores | None] = {}
@@ -72,6 +75,30 @@ class EditablePoints(QObject):
     @property
     def selected(self) -> list[int]:
         return sorted(int(n) for n in self.points.selected_data if n < scheme.COUNT)
+
+    @property
+    def is_frame(self) -> bool:
+        """Whether the picture is one of a clip or a stack."""
+        return self.session.found.frame is not None
+
+    @property
+    def neighbours_follow(self) -> bool:
+        """As the user chose. Until then, points that a person has brought or passed stay put."""
+        if self.wants_following is None:
+            return bool(self.session.records) and not self.session.record.is_finished
+        return self.wants_following
+
+    def with_neighbours(self, record: FaceRecord) -> FaceRecord:
+        """A face after a move, with the other points fitted again if they follow."""
+        return refitted(record, self.session.found.image) if self.neighbours_follow else record
+
+    def add_layers(self) -> None:
+        """Put the layers into the viewer, again if the user deleted them."""
+        for layer in self.layers:
+            if layer not in self.viewer.layers:
+                self.viewer.add_layer(layer)
+                if layer is self.points:
+                    layer.mode = "select"
 
     def rename(self, name: str) -> None:
         self.points.name, self.outlines.name = f"{name} landmarks", f"{name} outlines"
@@ -134,7 +161,9 @@ class EditablePoints(QObject):
         positions = self._face.landmarks if self._face else np.empty((0, 2))
         with self._writing():
             self._put(positions)
-            self.points.metadata[RECORDS] = session.records[session.chosen : session.chosen + 1]
+            chosen = session.records[session.chosen : session.chosen + 1]
+            named = tuple(replace(record, picture=session.found.path) for record in chosen)
+            self.points.metadata[RECORDS] = named
         self.draw_outlines()
         self.fit_sizes()
         if not (before and self._face and _is_alike(before, self._face)):
@@ -235,13 +264,16 @@ class EditablePoints(QObject):
             self._drag(self.selected)
 
     def _drag(self, numbers: list[int]) -> None:
-        data, start = self.points.data, self.session.record.points
-        if self.neighbours_follow and len(numbers) < scheme.COUNT:
-            data[:] = editing.followed(start, numbers, data[numbers[0]] - start[numbers[0]])
-            with self._writing():
-                self.points.refresh(thumbnail=False, extent=False, highlight=False)
+        data, record = self.points.data, self.session.record
+        points = record.points.copy()
+        points[numbers] = data[numbers]
         with suppress(InputError):  # said if the point is let go there
-            self.preview(self.session.record.with_points(data))
+            record = self.with_neighbours(record.with_points(points))
+            if not np.array_equal(data, record.points):
+                data[:] = record.points
+                with self._writing():
+                    self.points.refresh(thumbnail=False, extent=False, highlight=False)
+            self.preview(record)
 
     def _finish(self) -> None:
         rows = self.points.data
@@ -252,7 +284,9 @@ class EditablePoints(QObject):
                 else "To place a face, use Draw a box or Click eyes and mouth in the workbench."
             )
         with self.changing() as session:
-            if session.records:
+            if self._previewed and np.array_equal(rows, self._previewed.points):
+                session.edit(self._previewed)
+            elif session.records:
                 numbers = self.points.features.get("number", ())
                 points = editing.repaired(session.record.points, rows, numbers)
                 session.edit(session.record.with_points(points))

@@ -43,7 +43,7 @@ def features(records: Sequence[FaceRecord]) -> dict[str, Any]:
 
 def marks(records: Sequence[FaceRecord], suspect: Any = False) -> dict[str, Any]:
     """A Points layer's attributes for these faces, of which there is at least one."""
-    corrected = np.concatenate([record.corrected for record in records])
+    corrected = np.concatenate([record.placed for record in records])
     visible = np.concatenate([record.visible for record in records])
     kind = np.where(suspect, 2, corrected)
     return {

@@ -9,7 +9,7 @@ from napari.layers import Vectors
 from qtpy.QtWidgets import QCheckBox
 
 from napari_fet.io.record import radius
-from napari_fet.plugin.landmarks.layer import LandmarkLayer
+from napari_fet.plugin.landmarks.points import EditablePoints
 from napari_fet.plugin.layers import mark_ours, place
 from napari_fet.plugin.pictures import placement_of
 from napari_fet.plugin.work import Activity
@@ -29,13 +29,13 @@ class DenseMeshTick(QCheckBox):
         self.setToolTip("The face mesh's 468 vertices, bent to follow the points")
         self._viewer, self._say, self._detection = viewer, status.say, detection
         self.activity = Activity()  # its own, so that it cancels no other work
-        self._landmarks: LandmarkLayer | None = None
+        self._landmarks: EditablePoints | None = None
         self._mesh: DenseMesh | None = None
         self._found_for: Any = None
         self._layer: Vectors | None = None
         self.toggled.connect(lambda: self.follow(self._landmarks))
 
-    def follow(self, landmarks: LandmarkLayer | None) -> None:
+    def follow(self, landmarks: EditablePoints | None) -> None:
         self._landmarks = landmarks
         if not (self.isChecked() and landmarks and landmarks.session.records):
             self._mesh = self._found_for = None

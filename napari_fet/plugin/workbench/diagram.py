@@ -13,7 +13,7 @@ from napari_fet import scheme
 from napari_fet.landmarks.names import GROUP_OF
 from napari_fet.plugin.landmarks import style
 
-_HEIGHT, _MARGIN = 180, 10
+_HEIGHT, _MARGIN = 150, 10
 
 
 @cache

@@ -16,7 +16,12 @@ from napari_fet.plugin.landmarks.layer import LandmarkLayer
 from napari_fet.plugin.work import Activity
 
 _BOX = "Drag a box round the face, from the brows to the chin. Esc cancels."
-_CLICKS = ("Click the middle of one eye.", "Click the other eye.", "Click the middle of the mouth.")
+_CLICKS = (
+    "Click the middle of one eye.",
+    "Click the other eye. In a profile, click the same one again.",
+    "Click the middle of the mouth.",
+    "This head is turned. Click the tip of the nose.",
+)
 
 
 class FaceControls(QWidget):
@@ -76,14 +81,27 @@ class FaceControls(QWidget):
                 landmarks.points.selected_data = set()  # a drawn box has also selected
                 with landmarks.changing():
                     action(session, result)
-            if not result:
+            if landmarks.session is session and not session.records:
                 self.activity.say("No face was found. Draw a box, or click the eyes and the mouth.")
 
         self.activity.run(label, lambda _: job(session.found.image), finish)
 
     def detect_again(self) -> None:
+        """Faces that the search misses are fitted again where they are."""
         settings = self.detection.values()
-        self._work("Detecting…", lambda image: new_faces(image, **settings), Session.take_detection)
+        known = self.landmarks.session.records if self.landmarks else ()
+
+        def detect(image: Any) -> list[Any]:
+            from napari_fet.landmarks.placing import in_place  # dlib and numba are slow to import
+
+            found, chosen = (
+                new_faces(image, **settings),
+                (settings["predictor"], settings["detector"]),
+            )
+            missed = [one for one in known if not any(map(one.is_same_face, found))]
+            return [*found, *filter(None, (in_place(image, one, *chosen) for one in missed))]
+
+        self._work("Detecting…", detect, Session.take_detection)
 
     def _start(self, tool: Callable[..., Any], hint: str) -> None:
         """The tool works in napari's select mode, which draws the box and does not pan."""
@@ -113,13 +131,15 @@ class FaceControls(QWidget):
             self._place([start, layer.world_to_data(event.position)])
 
     def _click(self, layer: Points, event: Any) -> Iterator[None]:
+        from napari_fet.landmarks.placing import needs_the_nose
+
         spot = np.array(layer.world_to_data(event.position))
         yield
         while event.type == "mouse_move":
             yield
         if self.landmarks and layer.mode == "select":
             clicks = self.landmarks.crosses = [*self.landmarks.crosses, spot]
-            if len(clicks) == len(_CLICKS):
+            if len(clicks) == len(_CLICKS) or (len(clicks) == 3 and not needs_the_nose(clicks)):
                 self._place(clicks)
             else:
                 self.landmarks.draw_outlines()

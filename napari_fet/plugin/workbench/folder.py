@@ -23,15 +23,16 @@ from napari_fet.plugin.landmarks.layer import (
 )
 from napari_fet.plugin.pictures import PATH, PROFILE, LayerPicture, Snapshot
 from napari_fet.plugin.work import Activity, Report, plain_label
-from napari_fet.plugin.workbench.points import show_face
+from napari_fet.plugin.workbench.points import introduce
 
-_SIGNS = {folder.TO_DO: "○", folder.STARTED: "◐", folder.DONE: "✓"}
+_SIGNS = {folder.TO_DO: "○", folder.STARTED: "◐", folder.DONE: "✓", folder.REJECTED: "✗"}
 
 
 class FolderControls(QWidget):
     """`shown` sends the image layer, each time that it shows another picture."""
 
     shown = Signal(object)
+    listed = Signal()
 
     def __init__(
         self, viewer: Viewer, activity: Activity, detection: Callable[[], dict[str, Any]]
@@ -43,10 +44,11 @@ class FolderControls(QWidget):
         self.marks: dict[Path, str] = {}
         self.layer: Image | None = None
         self._worst_faces: dict[Path, int] = {}
+        self._is_hidden = False
         self._previous: FaceRecord | None = None
         self._preloader = folder.Preloader()
         self.list, self.count = QListWidget(uniformItemSizes=True), plain_label()
-        self.list.setFixedHeight(116)
+        self.list.setFixedHeight(92)
         self.list.currentRowChanged.connect(self._load)
         self._copy = button("Copy previous", self.copy_previous, "The last picture's points (C)")
         self._order = button(
@@ -55,12 +57,12 @@ class FolderControls(QWidget):
         stepping = row(
             button("Previous", lambda: self.step(-1), "Page Up"),
             button("Skip", lambda: self.step(1), "Page Down"),
-            button("Done", self.done, "Mark as done and go to the next that is not (D)"),
-            button("Not done", self.not_done, "Take the mark away (Shift+D)"),
+            self._copy,
+            self._order,
         )
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for control in (self.list, stepping, row(self.count, self._copy, self._order)):
+        for control in (self.list, self.count, stepping):
             layout.addWidget(control)
         self.hide()
 
@@ -90,13 +92,14 @@ class FolderControls(QWidget):
 
         def listed(marks: dict[Path, str]) -> None:
             self.path, self.marks, self._worst_faces = path, marks, {}
+            self.listed.emit()
             self.show()
             self._fill(list(marks), start)
 
         self.activity.run(f"Listing {path}…", scan, listed)
 
     def sort_by_suspicion(self) -> None:
-        waiting = [picture for picture in self.pictures if self.marks[picture] != folder.DONE]
+        waiting = [picture for picture in self.pictures if self.marks[picture] not in folder.CLOSED]
         settings = self._detection()
 
         def score(report: Report) -> dict[Path, tuple[float, int]]:
@@ -117,21 +120,30 @@ class FolderControls(QWidget):
         if 0 <= (index := self.list.currentRow() + by) < len(self.pictures):
             self.list.setCurrentRow(index)
 
-    def done(self) -> None:
-        if not (landmarks := self.landmarks):
-            return
-        if not landmarks.session.records:
-            self.activity.say("There is no face to mark as done. Place one, or skip the picture.")
-            return
-        self._mark(landmarks, True)
+    def is_showing(self, landmarks: object) -> bool:
+        """Whether these are the folder's landmarks, or there are none and a folder is open."""
+        own = known_landmarks(self.layer) if self.layer is not None else None
+        return bool(self.pictures) and landmarks in (own, None)
+
+    def go_on(self) -> None:
+        """Show the next picture that has an open face."""
         if (index := self._first_not_done(self.list.currentRow() + 1)) is None:
             self.activity.say("Every picture is done.")
         else:
             self.list.setCurrentRow(index)
 
-    def not_done(self) -> None:
-        if landmarks := self.landmarks:
-            self._mark(landmarks, False)
+    def reject_picture(self, is_rejected: bool) -> None:
+        """For one that shows no face, or cannot be read."""
+        if self.activity.busy:
+            return  # nobody has seen it yet
+        try:
+            folder.reject_picture(self.pictures[self.list.currentRow()], is_rejected)
+        except FetError as refusal:
+            self.activity.say(str(refusal), refusal=True)
+            return
+        self._read_mark()
+        if is_rejected:
+            self.go_on()
 
     def copy_previous(self) -> None:
         if (landmarks := self.landmarks) and self._previous:
@@ -141,13 +153,19 @@ class FolderControls(QWidget):
     def stop(self) -> None:
         self._preloader.keep([])
 
-    def _mark(self, landmarks: LandmarkLayer, is_done: bool) -> None:
-        with landmarks.changing() as session:
-            session.mark_done(is_done)
+    def put_away(self) -> None:
+        """Make room for a clip."""
+        self.stop()
+        self.hide()
+        self.path, self.pictures, self.marks = None, [], {}
+        with QSignalBlocker(self.list):
+            self.list.clear()
+        if self.layer is not None and self.layer in self.viewer.layers:
+            self.viewer.layers.remove(self.layer)
 
     def _first_not_done(self, start: int) -> int | None:
         order = [*range(start, len(self.pictures)), *range(start)]
-        return next((i for i in order if self.marks[self.pictures[i]] != folder.DONE), None)
+        return next((i for i in order if self.marks[self.pictures[i]] not in folder.CLOSED), None)
 
     def _fill(self, pictures: list[Path], start: Path | None = None) -> None:
         self.pictures = pictures
@@ -162,17 +180,21 @@ class FolderControls(QWidget):
         return f"{_SIGNS[self.marks[picture]]}  {picture.relative_to(self.path or '')}"
 
     def _count(self) -> None:
+        done, rejected = map(list(self.marks.values()).count, folder.CLOSED)
         self.count.setText(
-            f"{list(self.marks.values()).count(folder.DONE)} of {len(self.marks)} done"
+            f"{done} of {len(self.marks)} done" + f", {rejected} rejected" * bool(rejected)
         )
         self._copy.setEnabled(self._previous is not None)
 
     def _edited(self) -> None:
         if (landmarks := self.landmarks) and landmarks.session.is_saved:
-            picture = self.pictures[self.list.currentRow()]
-            self.marks[picture] = folder.mark_of(picture)
-            self.list.currentItem().setText(self._entry(picture))
-            self._count()
+            self._read_mark()
+
+    def _read_mark(self) -> None:
+        picture = self.pictures[self.list.currentRow()]
+        self.marks[picture] = folder.mark_of(picture)
+        self.list.currentItem().setText(self._entry(picture))
+        self._count()
 
     def _load(self, index: int) -> None:
         picture, settings = self.pictures[index], self._detection()
@@ -184,13 +206,26 @@ class FolderControls(QWidget):
         near = [index, index + 1, index if after is None else after, max(index - 1, 0)]
         preloader.keep([self.pictures[i] for i in near if i < len(self.pictures)])
 
-        def read(_report: Report) -> tuple[FoundFaces, Any]:
-            found = preloader.load(picture)
+        def read(_report: Report) -> tuple[FoundFaces, Any] | FetError:
+            try:
+                found = preloader.load(picture)
+            except FetError as refusal:
+                return refusal
             return found, pixels.to_rgb(found.image)  # one layer must hold grey and colour
 
-        self.activity.run(
-            f"Reading {picture.name}…", read, lambda result: self._show(picture, *result)
-        )
+        def show(result: tuple[FoundFaces, Any] | FetError) -> None:
+            self._set_visible(not isinstance(result, FetError))  # or the picture before stays up
+            if isinstance(result, FetError):
+                raise result
+            self._show(picture, *result)
+
+        self.activity.run(f"Reading {picture.name}…", read, show)
+
+    def _set_visible(self, is_visible: bool) -> None:
+        if self.layer is not None and is_visible == self._is_hidden:
+            self._is_hidden, self.layer.visible = not is_visible, is_visible
+            if known := known_landmarks(self.layer):
+                known.points.visible = is_visible
 
     def _show(self, picture: Path, found: FoundFaces, rgb: Any) -> None:
         before = known_landmarks(self.layer) if self.layer is not None else None
@@ -209,13 +244,18 @@ class FolderControls(QWidget):
         landmarks = attach(self.viewer, Snapshot(self.viewer, layer), shown, found)
         if landmarks is not before:
             landmarks.edited.connect(self._edited)
-        if 0 < (worst := self._worst_faces.get(picture, 0)) < len(found.records):
+        still_open = (index for index, record in enumerate(found.records) if record.is_open)
+        if (
+            0
+            < (first := self._worst_faces.get(picture) or next(still_open, 0))
+            < len(found.records)
+        ):
             with landmarks.changing() as session:
-                session.choose(worst)
+                session.choose(first)
 
         def arrived() -> None:
             if landmarks.is_at_home:
-                show_face(landmarks)
+                introduce(landmarks)
             self._count()
             self.shown.emit(layer)
 

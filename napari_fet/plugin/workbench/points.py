@@ -12,14 +12,14 @@ from napari_fet.io.record import radius
 from napari_fet.landmarks.names import NAMES
 from napari_fet.landmarks.suspects import flagged
 from napari_fet.plugin.forms import button, row
-from napari_fet.plugin.landmarks.layer import LandmarkLayer
+from napari_fet.plugin.landmarks.points import EditablePoints
 from napari_fet.plugin.work import plain_label
 from napari_fet.plugin.workbench.diagram import FaceDiagram
 
 _CLOSE_UP, _WHOLE_FACE = 1.3, 4.2  # the canvas's shorter side, in radii of the face
 
 
-def look_at(landmarks: LandmarkLayer, centre: Any, side: float) -> None:
+def look_at(landmarks: EditablePoints, centre: Any, side: float) -> None:
     """Fill the canvas with a square of the picture."""
     viewer, to_world = landmarks.viewer, landmarks.points.data_to_world
     middle, beside = (np.array(to_world(np.add(centre, [0, step]))) for step in (0, side))
@@ -28,21 +28,30 @@ def look_at(landmarks: LandmarkLayer, centre: Any, side: float) -> None:
     landmarks.fit_sizes()
 
 
-def show_face(landmarks: LandmarkLayer) -> None:
-    """Look at the only face, or else at the whole picture."""
-    if len(landmarks.session.records) == 1:
+def show_face(landmarks: EditablePoints) -> None:
+    """Look at the chosen face, or with none at the whole picture."""
+    if landmarks.session.records:
         points = landmarks.session.record.points
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         look_at(landmarks, centre, _WHOLE_FACE * radius(points))
     else:
-        size, canvas = np.array(landmarks.picture.image.shape[:2]), landmarks.viewer.canvas.size
-        look_at(landmarks, size / 2, 1.02 * max(size / canvas) * min(canvas))
+        show_picture(landmarks)
+
+
+def show_picture(landmarks: EditablePoints) -> None:
+    size, canvas = np.array(landmarks.session.found.image.shape[:2]), landmarks.viewer.canvas.size
+    look_at(landmarks, size / 2, 1.02 * max(size / canvas) * min(canvas))
+
+
+def introduce(landmarks: EditablePoints) -> None:
+    """A group is seen whole at first, so that a missed face shows."""
+    (show_picture if len(landmarks.session.records) > 1 else show_face)(landmarks)
 
 
 class PointControls(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.landmarks: LandmarkLayer | None = None
+        self.landmarks: EditablePoints | None = None
         self._visited: set[int] = set()
         self._visited_on: Any = None
         self._last = -1
@@ -50,7 +59,9 @@ class PointControls(QWidget):
         self.diagram, self.description = FaceDiagram(), plain_label()
         self.diagram.picked.connect(self.go_to)
         self.following, self.numbers = QCheckBox("Neighbours follow"), QCheckBox("Numbers")
-        self.following.setToolTip("A moved point pulls its outline along (F)")
+        self.following.setToolTip(
+            "Fit the points that you have not placed to those that you have (F)"
+        )
         self.following.toggled.connect(self._key("toggle_following"))
         self.numbers.toggled.connect(self.refresh)
         self.undo = button("Undo", self._key("undo"), "Ctrl+Z")
@@ -76,7 +87,7 @@ class PointControls(QWidget):
     def _key(self, name: str) -> Callable[..., Any]:
         return lambda *_: self.landmarks and getattr(self.landmarks.keys, name)()
 
-    def _with_face(self) -> LandmarkLayer | None:
+    def _with_face(self) -> EditablePoints | None:
         return self.landmarks if self.landmarks and self.landmarks.session.records else None
 
     def go_to(self, number: int) -> None:
@@ -134,13 +145,14 @@ class PointControls(QWidget):
             landmarks.show_numbers(self.numbers.isChecked())
 
 
-def _described(landmarks: LandmarkLayer, suspect: list[int]) -> str:
+def _described(landmarks: EditablePoints, suspect: list[int]) -> str:
     record, selected = landmarks.session.record, landmarks.selected
     if len(selected) > 1:
         return f"{len(selected)} points selected"
     if not selected:
-        counts = f"{record.corrected.sum()} corrected, {len(record.hidden)} hidden"
-        return f"{record.source.capitalize()}; {counts}, {len(suspect)} suspect"
+        mark = "Done" if record.done else "Rejected" if record.rejected else "Open"
+        counts = f"{record.placed.sum()} corrected, {len(record.hidden)} hidden"
+        return f"{mark}, {record.source}; {counts}, {len(suspect)} suspect"
     (number,) = selected
     states = [record.status[number]]
     if record.corrected[number]:
