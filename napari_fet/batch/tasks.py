@@ -138,8 +138,8 @@ def _in_clip(picture: Picture, detection: DetectionSettings) -> tuple[Found, byt
     face, notes = film.source(film.neutral), film.performance.track.notes
     warnings = [note.removeprefix(f"{picture.path}: ") for note in notes]
     size, origin = 2 * face.image.nbytes, "stored" if kept["corrections"] else "detected"
-    doubt = _WARNED * bool(warnings)
-    found = Found(finder(detection), kept, size, doubt, warnings, [origin], [film.choices])
+    doubt, choices = _WARNED * bool(warnings), f"{picture.path.name}: {film.choices}"
+    found = Found(finder(detection), kept, size, doubt, warnings, [origin], [choices])
     return found, thumbnails.close_up(face)
 
 

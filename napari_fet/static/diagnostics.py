@@ -64,8 +64,9 @@ def diagnose(transfer: "Transfer", sources: Sources | None = None) -> list[Findi
     sources = sources_of(aligned.gestures) if sources is None else sources
     checks = (_turned_over, _stretched, _wild_weights, _clipped)
     of_result = (each for check in checks for each in check(transfer))
+    of_inputs = diagnose_inputs(sources, aligned.target, transfer.rest is not None)
     of_source = diagnose_extraction(aligned.gestures, aligned.settings, aligned.target)
-    return _worst_first([*of_result, *of_source, *diagnose_inputs(sources, aligned.target)])
+    return _worst_first([*of_result, *of_source, *of_inputs])
 
 
 def diagnose_extraction(
@@ -87,8 +88,13 @@ def diagnose_extraction(
     return _worst_first(findings.values())
 
 
-def diagnose_inputs(sources: Sources, target: Face | None = None) -> list[Finding]:
-    """Those of the findings that need no result."""
+def diagnose_inputs(
+    sources: Sources, target: Face | None = None, is_replaced: bool = False
+) -> list[Finding]:
+    """Those of the findings that need no result.
+
+    A target whose own expression `is_replaced` is meant to keep some of it at a low strength.
+    """
     findings = list[Finding]()
     shown = [(TITLES["target"], "target", target)] if target else []
     for number, (neutral, *others) in enumerate(sources, 1):
@@ -98,8 +104,10 @@ def diagnose_inputs(sources: Sources, target: Face | None = None) -> list[Findin
             title = f"{whose} keyframe {place}" if len(others) > 1 else f"{whose} expression"
             shown.append((title, "expression", face))
             findings += _somebody_else(title, face, neutral) if neutral else []
-    checks = (_turned, _cut_off, _not_neutral)
-    findings += (finding for each in shown for check in checks for finding in check(*each))
+    for title, role, face in shown:
+        findings += (*_turned(title, role, face), *_cut_off(title, role, face))
+        if role == "neutral" or (role == "target" and not is_replaced):
+            findings += _not_neutral(title, role, face)
     return _worst_first(findings)
 
 
@@ -280,8 +288,6 @@ def _without_shading(face: Face, motion: Motion) -> Finding:
 
 
 def _not_neutral(title: str, role: str, face: Face) -> Iterator[Finding]:
-    if role == "expression":
-        return
     points = face.landmarks
     mouth = np.linalg.norm(points[scheme.RIGHT_MOUTH_CORNER] - points[scheme.LEFT_MOUTH_CORNER])
     eyes = np.linalg.norm(points[scheme.RIGHT_EYE_OUTER] - points[scheme.LEFT_EYE_OUTER])

@@ -82,7 +82,7 @@ def test_a_frame_is_a_still_against_the_neutral_frame(recipe_of, trackings, tmp_
     assert difference(smiling.image, film[0]) < 0.05 < 0.5 < difference(smiling.image, film[4])
     assert np.array_equal(resting.image, read_picture(tmp_path / "target_2.png").image)
     line = table_of(recipe)[0]
-    assert (line["frame"], line["notes"]) == ("0", "Frame 4 is the neutral one.")
+    assert (line["frame"], line["notes"]) == ("0", "smile.mp4: Frame 4 is the neutral one.")
 
 
 @pytest.mark.parametrize(

@@ -58,3 +58,9 @@ def test_nor_do_real_portraits(person):
     neutral, smiling = london.face_of(person), london.face_of(person, "smiling_front")
     assert not fet.transfer(neutral, smiling, sample("target_1", 320)).findings
     assert not fet.read_expression("disgust").apply(neutral).findings
+
+
+def test_nor_does_a_smile_that_is_being_replaced():
+    fear, smiling = fet.read_expression("fear"), sample("smiling", 320)
+    assert not fear.apply(smiling, 0.3).findings
+    assert "Target is not neutral" in found(fear.apply(smiling, 0.3, existing="add"))
