@@ -10,7 +10,7 @@ from napari_fet.face import Face
 from napari_fet.landmarks.samples import sample_face
 from napari_fet.static.expression import expression_between
 
-GRAIN = 10  # levels of 255, as a phone gives in a dim room
+GRAIN = 10  # levels of 255
 _SEEDS = {"grainy_neutral": 0, "grainy_smiling": 1}
 # Shares of the second source's own smile, and of the first one's raised brows.
 _BETWEEN = {"keyframe_2_of_2": (0.25, 0.5), "keyframe_3_of_2": (0.6, 1.0)}
