@@ -9,8 +9,9 @@ import numpy as np
 import napari_fet as fet
 from benchmarks import harness
 from benchmarks.harness import Row
-from napari_fet.io.record import FaceRecord
-from napari_fet.landmarks import places, suspects
+from napari_fet.io.record import DETECTED, FaceRecord
+from napari_fet.landmarks import editing, places, suspects
+from napari_fet.landmarks.refitting import refitted
 from tests import london
 from tests.viewers import real_viewer
 
@@ -27,6 +28,13 @@ def without_a_viewer():
     faces = [london.face_of(who) for who in london.people()[:8]]
     (ms,) = harness.median_ms([suspects.suspicion], [[FaceRecord.of(f.landmarks)] for f in faces])
     yield Row("Suspect points", "Python", "one face", ms)
+    records = [FaceRecord.of(face.landmarks, DETECTED) for face in faces]
+    pairs = [[face.image, record] for face, record in zip(faces, records, strict=True)]
+    (ms,) = harness.median_ms([suspects.unsteadiness], pairs)
+    yield Row("Other looks for suspect points", "Python", "one face", ms)
+    dragged = [[editing.moved(record, [51], (9, 0)), image] for image, record in pairs]
+    (ms,) = harness.median_ms([refitted], dragged)
+    yield Row("Refit after a drag", "Python", "one face", ms)
     with harness.as_files(faces) as (folder, _):
         fet.write_landmarks(folder / "many.csv", [faces[0].landmarks] * 5000)
         ms = harness.clock(lambda: fet.read_landmarks(folder / "many.csv"))
@@ -84,7 +92,7 @@ def in_a_folder(name, side):
             sleep(1.5 if side > 2000 else 0.4)  # a person's pause, while the next picture loads
             bench.landmarks.points.selected_data = {48}
             nudges.append(harness.watched(bench, lambda: bench.landmarks.keys.nudge((0, 1))))
-            pages.append(harness.watched(bench, bench.folder.done))
+            pages.append(harness.watched(bench, bench.marks.done))
         yield Row("Nudge, save and repaint", "napari", name, np.median(nudges, axis=0)[0])
         total, hold = np.median(pages, axis=0)
         yield Row("Next picture in a folder", "napari", name, total)

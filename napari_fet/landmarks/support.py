@@ -105,4 +105,4 @@ def support(image: Image, points: Points, part: Selection = EVERY) -> float:
     each = answers(image, points)[part]
     inside = np.asarray(((points >= -0.5) & (points < image.shape[:2])).all(axis=1))[part]
     # Of a face that the picture's edge cuts, up to half may be missing.
-    return float(each[inside].sum() / max(inside.sum(), len(each) / 2))
+    return float(each[inside].sum() / max(int(inside.sum()), len(each) / 2))

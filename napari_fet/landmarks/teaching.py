@@ -85,7 +85,7 @@ def taught_by(examples: Sequence[Example], detector: str) -> Teaching:
     after = []
     for fold in np.array_split(np.arange(len(examples)), _FOLDS):
         lesson = _learnt([*examples[: fold[0]], *examples[fold[-1] + 1 :]], detector)
-        after += [_error(lesson(examples[n].detected), examples[n].finished) for n in fold]
+        after += [_error(lesson(examples[n].detected), examples[n].finished) for n in fold.tolist()]
     before = [_error(*example) for example in examples]
     return Teaching(_learnt(examples, detector), np.array(before), np.array(after))
 
