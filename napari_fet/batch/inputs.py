@@ -217,7 +217,8 @@ def fingerprinted(inputs: list[Input], recipe: Recipe) -> dict[Input, Picture]:
 def _points(records: Iterable[FaceRecord]) -> list[Any]:
     def described(record: FaceRecord) -> Iterator[Any]:
         yield from (record.points.tolist(), sorted(record.hidden), record.done)
-        yield from (each.tolist() for each in (record.irises, record.depth) if each is not None)
+        extras = record.irises, record.depth, record.placed_irises
+        yield from (each.tolist() for each in extras if each is not None)
 
     return [list(described(record)) for record in records]
 

@@ -80,13 +80,10 @@ def extract(pictures: tuple[Path, ...], output: Path, overwrite: bool, **flags: 
     if len(pictures) not in (1, 2):
         raise click.UsageError("Give NEUTRAL and EXPRESSIVE of one person, or EXPRESSIVE alone.")
     from napari_fet.io.files import check_output
-    from napari_fet.static.diagnostics import diagnose_extraction, warn_of
     from napari_fet.static.expression_file import FORMAT
 
     FORMAT.check_name(check_output(output, overwrite, pictures))
-    expression = _extracted(pictures, flags)
-    expression.save(output, overwrite)
-    warn_of(diagnose_extraction(expression.parts))
+    _extracted(pictures, flags).save(output, overwrite)
 
 
 @click.command(cls=WithLibrary)

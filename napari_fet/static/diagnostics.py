@@ -69,6 +69,11 @@ def diagnose(transfer: "Transfer", sources: Sources | None = None) -> list[Findi
     return _worst_first([*of_result, *of_source, *of_inputs])
 
 
+def diagnose_source(gestures: Weighted) -> list[Finding]:
+    """Those of the findings that need no target."""
+    return _worst_first([*diagnose_extraction(gestures), *diagnose_inputs(sources_of(gestures))])
+
+
 def diagnose_extraction(
     gestures: Weighted, settings: TransferSettings | None = None, target: Face | None = None
 ) -> list[Finding]:

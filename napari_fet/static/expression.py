@@ -15,7 +15,7 @@ from napari_fet.io.files import StrPath
 from napari_fet.static.aligned import align
 from napari_fet.static.applying import Transfer, apply_gestures, check_face, drawn
 from napari_fet.static.detail.grid import working_width
-from napari_fet.static.diagnostics import Finding, diagnose_inputs, sources_of, warn_of
+from napari_fet.static.diagnostics import Finding, diagnose_source, warn_of
 from napari_fet.static.expression_file import MAX_WEIGHT, read_gestures, write_gestures
 from napari_fet.static.gesture import Gesture, Neutral, Photographs
 from napari_fet.static.irises import shape_of
@@ -172,7 +172,7 @@ class Expression:
     @property
     def findings(self) -> list[Finding]:
         """Reasons to doubt the source's photographs, worst first. `save` logs them."""
-        return diagnose_inputs(sources_of(self.parts))
+        return diagnose_source(self.parts)
 
     def save(self, path: StrPath, overwrite: bool = False) -> None:
         """Write an `.expression` file, which holds the source's teeth and creases.

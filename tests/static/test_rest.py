@@ -57,7 +57,7 @@ def test_a_smile_replaces_a_smile_unless_it_is_to_add():
     on_rest, replaced = (smile().apply(sample(name)) for name in ("neutral", "smiling"))
     added = smile().apply(sample("smiling"), existing="add")
     assert opening(replaced.landmarks) == pytest.approx(opening(on_rest.landmarks), abs=0.03)
-    assert opening(added.landmarks) > 1.5 * opening(on_rest.landmarks)
+    assert opening(added.landmarks) > opening(on_rest.landmarks) + 0.06
     assert not replaced.findings
     assert "Target is not neutral" in [each.name for each in added.findings]
     changed = np.argwhere(distance(replaced.image, sample("smiling").image).max(axis=2))
