@@ -87,7 +87,7 @@ def in_napari():
         def playing():
             return np.median([clock(lambda f=frame: step(f)) for frame in range(10, 40)])
 
-        total, hold = harness.watched(widget, widget.start)
+        total, hold = harness.watched(widget, widget.run)
         yield Row("Animate, first click", "napari", "640 px", total)
         yield Row("Animate, first click: longest hold", "napari", "640 px", hold)
         yield Row("playback, a frame with its repaint", "napari", "640 px", playing())

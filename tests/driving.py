@@ -3,8 +3,8 @@
 import time
 
 import numpy as np
-from qtpy.QtCore import QEvent, QPointF, Qt
-from qtpy.QtGui import QMouseEvent
+from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
+from qtpy.QtGui import QMouseEvent, QWheelEvent
 from qtpy.QtWidgets import QApplication, QOpenGLWidget, QPushButton
 
 LEFT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
@@ -24,10 +24,16 @@ def settle(widget, seconds=90):
         QApplication.processEvents()
 
 
-def click(widget, text):
-    (control,) = (each for each in widget.findChildren(QPushButton) if each.text() == text)
+def click(widget, text, entry=None):
+    """Press a button, or choose the entry of its menu that starts with `entry`."""
+    buttons = getattr(widget, "native", widget).findChildren(QPushButton)
+    (control,) = (each for each in buttons if each.text() == text)
     assert control.isEnabled()
-    control.click()
+    if entry:
+        (action,) = (each for each in control.menu().actions() if each.text().startswith(entry))
+        action.trigger()
+    else:
+        control.click()
     settle(widget)
 
 
@@ -35,12 +41,25 @@ def canvas_of(widget):
     return widget.window().findChild(QOpenGLWidget)
 
 
-def mouse(widget, action, layer, position, wait=True):
-    """Send one mouse event, `hover`, `press`, `drag` or `release`, at a position in a layer."""
+def on_canvas(widget, layer, position):
     viewer, canvas = widget.viewer, canvas_of(widget)
     world = np.array(layer.data_to_world(position))[-2:]
     row, column = (world - viewer.scene.camera.center[-2:]) * viewer.scene.camera.zoom
-    at = QPointF(column + canvas.width() / 2, row + canvas.height() / 2)
+    return QPointF(column + canvas.width() / 2, row + canvas.height() / 2)
+
+
+def wheel(control, at, notches):
+    turn, phase = QPoint(0, 120 * notches), Qt.ScrollPhase.NoScrollPhase
+    event = QWheelEvent(
+        at, control.mapToGlobal(at), QPoint(), turn, NO_BUTTON, Qt.KeyboardModifier(0), phase, False
+    )
+    QApplication.sendEvent(control, event)
+    return event
+
+
+def mouse(widget, action, layer, position, wait=True):
+    """Send one mouse event, `hover`, `press`, `drag` or `release`, at a position in a layer."""
+    canvas, at = canvas_of(widget), on_canvas(widget, layer, position)
     kind, button, held = {
         "hover": (QEvent.Type.MouseMove, NO_BUTTON, NO_BUTTON),
         "press": (QEvent.Type.MouseButtonPress, LEFT, LEFT),

@@ -1,6 +1,6 @@
 """A stage of any pipeline, described so that napari, a figure or a file can show it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -48,6 +48,10 @@ class View:
         Where an image's cells lie in its picture. None is the whole picture.
     limits
         The values at the two ends of the colour map, where the kind's own would not serve.
+    colour
+        Of marks: a name, or a name for each.
+    polygons
+        For `lines` that are the edges of triangles, those triangles' corners.
     """
 
     name: str
@@ -55,11 +59,24 @@ class View:
     kind: Kind = "picture"
     window: Window | None = None
     limits: tuple[float, float] | None = None
-    colour: str = "cyan"
+    colour: Any = "cyan"
+    polygons: Any = field(default=None, repr=False)
 
     @property
     def is_image(self) -> bool:
         return self.kind not in ("points", "lines", "arrows")
+
+    @property
+    def is_colour(self) -> bool:
+        return self.kind == "picture" and self.data.ndim > 2 and self.data.shape[-1] in (3, 4)
+
+    @property
+    def leading_axes(self) -> int:
+        """How many axes, such as time, come before the rows and columns."""
+        if not self.is_image:
+            return self.data.shape[-1] - 2
+        has_channels = self.kind == "picture" and self.data.ndim > 2 and self.data.shape[-1] <= 4
+        return self.data.ndim - 2 - has_channels
 
     @property
     def colour_limits(self) -> tuple[float, float]:
@@ -76,14 +93,27 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Views that lie over one another, lowest first, and the part of their picture to show."""
+    """Views that lie over one another, lowest first, and the part of their picture to show.
+
+    By their `landmarks`, panels of different faces zoom in on the same spot.
+    """
 
     caption: str
     frame: Window
     views: tuple[View, ...]
+    landmarks: Points | None = field(default=None, repr=False)
+
+    @property
+    def measured(self) -> View | None:
+        """The top view whose colours stand for numbers, and so need a colour bar."""
+        for view in reversed(self.views):
+            is_band = view.kind == "picture" and view.limits and view.data.ndim == 2
+            if view.kind in ("signed", "share") or (is_band and view.data.dtype.kind == "f"):
+                return view
+        return None
 
     def plus(self, *views: View) -> "Panel":
-        return Panel(self.caption, self.frame, self.views + views)
+        return replace(self, views=self.views + views)
 
 
 def portrait_frame(face: Face) -> Window:
@@ -94,7 +124,7 @@ def portrait_frame(face: Face) -> Window:
     frame = Window.around(corners, within=face.image.shape)
     rows, columns = face.image.shape[:2]
     return (
-        Window(0, 0, rows, columns) if frame.rows * frame.columns > 0.6 * rows * columns else frame
+        Window(0, 0, rows, columns) if frame.rows * frame.columns > 0.8 * rows * columns else frame
     )
 
 

@@ -1,33 +1,34 @@
-"""What every dock widget shares: a scrolling column, background work, and a tidy end."""
+"""What every dock widget shares: a scrolling column, background work, the board, a tidy end."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from napari import Viewer
-from napari.layers import Labels, Layer
 from qtpy.QtCore import QEvent, QSize, Qt
 from qtpy.QtWidgets import QFileDialog, QFrame, QScrollArea, QVBoxLayout, QWidget
 from superqt import QCollapsible
 
-from napari_fet.errors import FetError
 from napari_fet.plugin.board.board import Board
-from napari_fet.plugin.board.painting import Painting
+from napari_fet.plugin.board.scene import InPlace, Scene
+from napari_fet.plugin.docking import OncePerViewer, WheelGuard, unwrapped
 from napari_fet.plugin.forms import LayerChoice
 from napari_fet.plugin.work import Activity
 
 
-class FetWidget(QWidget):
+class FetWidget(QWidget, metaclass=OncePerViewer):
     """Base of the dock widgets. Subclasses take `napari_viewer`, which napari fills in."""
 
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        # napari hands over a proxy whose layers are proxies too, and never the same object twice.
-        self.viewer: Viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
-        self.activity, self.board = Activity(), Board(self.viewer)
+        self.viewer = unwrapped(napari_viewer)
+        self.activity, self.board = Activity(), Board.of(self.viewer)
+        self.refusals = self.activity.refusals
+        self.scene: Scene | InPlace | None = None
+        self._dock: Any = None
+        self._is_behind = False
         self._choices: list[LayerChoice] = []
-        self.painting: Painting | None = None
         self._followed: set[Any] = set()
         self._undo: list[Callable[[], Any]] = []
         content, scroll = QWidget(), QScrollArea(widgetResizable=True)
@@ -35,6 +36,7 @@ class FetWidget(QWidget):
         self._column.setContentsMargins(0, 0, 6, 0)
         self._column.addStretch()
         scroll.setWidget(content)
+        WheelGuard(content)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         layout = QVBoxLayout(self)
@@ -45,12 +47,39 @@ class FetWidget(QWidget):
         events = self.viewer.layers.events
         for emitter in (events.inserted, events.removed, events.renamed):
             self.listen(emitter, self._offer_layers)
-        self.listen_to_mouse(self.viewer.mouse_move_callbacks, self._hovered)
 
     @property
     def busy(self) -> bool:
         """Whether work or layers are still on their way."""
         return self.activity.busy or self.board.busy
+
+    @property
+    def has_board(self) -> bool:
+        return self.board.owner is self
+
+    def use_board(self) -> None:
+        """Make this the widget in use, whose scenes the board shows."""
+        self.board.owner = self
+
+    def present(self, scene: Scene | InPlace) -> None:
+        """Show a scene now if this widget has the board, or else when its tab is next chosen."""
+        self.scene = scene
+        if self.has_board:
+            self.board.show(scene)
+
+    def withdraw(self) -> None:
+        """Have nothing to show."""
+        self.scene = None
+        if self.has_board:
+            self.board.leave()
+
+    def come_forward(self) -> None:
+        if self.scene and not (self.has_board and self.board.scene is self.scene):
+            self.use_board()
+            self.present(self.scene)
+
+    def carry_on(self, state: dict[str, Any] | None) -> None:
+        """Called once the widget is made, with the state that the last one left when it closed."""
 
     def add(self, *controls: QWidget) -> None:
         for control in controls:
@@ -89,27 +118,9 @@ class FetWidget(QWidget):
             for signal in signals:
                 self.listen(signal, callback)
 
-    def painted(self, labels: Labels | None, picture: Layer, changed: Callable[[], Any]) -> Any:
-        """What is painted on `labels`, which as `self.painting` then goes where `picture` does."""
-        last = self.painting
-        if labels is None:
-            self.painting = None
-        elif not last or (last.labels, last.picture) != (labels, picture):
-            self.painting = Painting(labels, picture)
-            self.follow(labels, changed, *self.painting.signals)
-        return self.painting.values(self.viewer) if self.painting else None
-
     def listen_to_mouse(self, callbacks: list[Any], callback: Callable[..., Any]) -> None:
         callbacks.append(callback)
         self._undo.append(lambda: callbacks.remove(callback))
-
-    @contextmanager
-    def refusals(self) -> Iterator[None]:
-        """Put a refusal raised on the main thread into the status line."""
-        try:
-            yield
-        except FetError as error:
-            self.activity.say(str(error), refusal=True)
 
     def ask_save_path(self, title: str, name: str, filters: str) -> Path | None:
         """Where to save. The dialog itself asks before an existing file is replaced."""
@@ -119,23 +130,39 @@ class FetWidget(QWidget):
         return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
 
     def shut_down(self) -> None:
-        """Stop listening and working. The layers stay."""
+        """Stop listening and working, and give the board up."""
         self.activity.stop()
+        self.scene = None
         while self._undo:
             with suppress(TypeError, ValueError, RuntimeError):  # the other end has gone already
                 self._undo.pop()()
+        self.board.part_with(self)
 
     def event(self, event: QEvent) -> bool:
         # napari closes a dock by orphaning its widget, which gets no close event.
         orphaned = event.type() == QEvent.Type.ParentChange and self.parent() is None
         if orphaned or event.type() == QEvent.Type.Close:
             self.shut_down()
+        elif event.type() == QEvent.Type.ParentChange:
+            self._docked(self.parent())
         return super().event(event)
+
+    def _docked(self, dock: Any) -> None:
+        earlier, self._dock = self._dock, dock
+        if earlier is not None and earlier is not dock:  # opened again under its other name
+            earlier.setWidget(None)
+            self.viewer.window.remove_dock_widget(earlier)
+        self.board.join(self)
+        self.listen(dock.visibilityChanged, self._tab_switched)
+
+    def _tab_switched(self, is_in_front: bool) -> None:
+        self.board.watch(self._dock.parent())
+        if is_in_front and self._is_behind:
+            self.come_forward()
+        self._is_behind = (
+            not is_in_front and self.window().isVisible() and not self.window().isMinimized()
+        )
 
     def _offer_layers(self) -> None:
         for choice in self._choices:
             choice.offer(self.viewer.layers)
-
-    def _hovered(self, _viewer: Viewer, event: Any) -> None:
-        if not event.is_dragging:
-            self.board.select_guest_at(event.position)

@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_fet.errors import InputError
 from napari_fet.io.files import StrPath
+from napari_fet.plugin.docking import open_widget
 from napari_fet.static.expression import Expression, read_expression
 from napari_fet.static.expression_file import FORMAT
 from napari_fet.static.mixing import parse_expression
@@ -57,8 +58,7 @@ def _read(path: str) -> list[Any]:
         raise InputError(f"{path}: an expression needs a napari window. Open one first.")
 
     def hand_over() -> None:
-        _, widget = viewer.window.add_plugin_dock_widget("napari-fet", "Transfer expression")
-        widget.open_expression(path)
+        open_widget(viewer, "Transfer expression").open_expression(path)
 
     QTimer.singleShot(0, hand_over)
     return [(None,)]

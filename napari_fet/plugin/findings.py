@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from qtpy.QtCore import QObject
 
 from napari_fet.dynamic.sequence import Frames
-from napari_fet.plugin.animate.display import Lull
-from napari_fet.plugin.work import Activity
+from napari_fet.plugin.work import Activity, Lull
 from napari_fet.static.applying import Transfer
 
 _MOST = 3  # the worst ones; more would push the controls out of the dock

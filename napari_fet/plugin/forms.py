@@ -4,30 +4,40 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
+from magicgui import widgets
 from napari.layers import Image, Layer
 from qtpy.QtCore import QSignalBlocker, Qt, Signal
 from qtpy.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QFileDialog,
     QFormLayout,
     QGridLayout,
     QHBoxLayout,
-    QLineEdit,
+    QLabel,
+    QMenu,
     QPushButton,
-    QSpinBox,
+    QVBoxLayout,
     QWidget,
 )
 from superqt import QLabeledDoubleSlider
 
 from napari_fet.plugin.layers import is_ours
-from napari_fet.settings import Declaration, Settings
+from napari_fet.settings import Declaration, Settings, refuse_unknown
 
 
 def button(text: str, clicked: Callable[[], Any], tip: str = "") -> QPushButton:
     control = QPushButton(text)
     control.setToolTip(tip)
     control.clicked.connect(lambda: clicked())
+    return control
+
+
+def menu_button(text: str, actions: Mapping[str, Callable[[], Any]], tip: str = "") -> QPushButton:
+    control = QPushButton(text)
+    control.setToolTip(tip)
+    control.setMenu(menu := QMenu(control))
+    for title, action in actions.items():
+        menu.addAction(title).triggered.connect(lambda _=False, action=action: action())
     return control
 
 
@@ -44,6 +54,7 @@ def form(rows: Mapping[str, QWidget]) -> QWidget:
     holder = QWidget()
     layout = QFormLayout(holder)
     layout.setContentsMargins(0, 0, 0, 0)
+    layout.setVerticalSpacing(4)
     for label, control in rows.items():
         layout.addRow(label, control)
     return holder
@@ -62,31 +73,50 @@ def _narrow(box: QComboBox, options: Iterable[str] = ()) -> QComboBox:
 
 
 class Picker(QWidget):
-    """Buttons of which one is down; `options` gives each its tooltip."""
+    """Buttons of which one is down; `options` gives each its tooltip.
+
+    The first `numbered` of them are steps in order, and get a row of their own.
+    """
 
     picked = Signal()
 
-    def __init__(self, options: Mapping[str, str], first: str, columns: int = 4) -> None:
+    def __init__(
+        self, options: Mapping[str, str], first: str, columns: int = 4, numbered: int = 0
+    ) -> None:
         super().__init__()
         self.current, self._buttons = first, {}
-        layout = QGridLayout(self)
+        self.setStyleSheet("QPushButton { padding: 4px 1px; font-size: 11px; }")
+        layout, steps, others = QVBoxLayout(self), QGridLayout(), QGridLayout()
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
+        for grid in (steps, others):
+            grid.setSpacing(2)
+            layout.addLayout(grid)
         for index, (option, tip) in enumerate(options.items()):
             control = self._buttons[option] = button(option, partial(self.pick, option), tip)
             control.setCheckable(True)
             control.setAutoExclusive(True)
             control.setChecked(option == first)
-            layout.addWidget(control, *divmod(index, columns))
+            if index < numbered:
+                steps.addWidget(
+                    QLabel(f"<b>{index + 1}</b>"), 0, index, Qt.AlignmentFlag.AlignHCenter
+                )
+                steps.addWidget(control, 1, index)
+            else:
+                others.addWidget(control, *divmod(index - numbered, columns))
 
     def pick(self, option: str) -> None:
+        self.set_current(option)
+        self.picked.emit()
+
+    def set_current(self, option: str) -> None:
+        """Without sending `picked`."""
+        refuse_unknown([option], self._buttons, "view")
         self._buttons[option].setChecked(True)
         self.current = option
-        self.picked.emit()
 
 
 class SettingsForm(QWidget):
-    """One control for each of the settings `names` of a class, or for all of them.
+    """A magicgui control for each of the settings `names` of a class, or for all of them.
 
     `suggestions` turns a text setting into a list. Settings given by name have no control here.
     """
@@ -101,57 +131,128 @@ class SettingsForm(QWidget):
     ) -> None:
         super().__init__()
         declarations = settings.declarations()
-        self.controls: dict[str, QWidget] = {}
-        self._access: dict[str, tuple[Callable[[], Any], Callable[[Any], Any]]] = {}
+        self.controls: dict[str, Any] = {}
+        self._exact: dict[str, Any] = {}
+        self._remarks: dict[str, QLabel] = {}
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.setVerticalSpacing(4)
         for name in names or declarations:
             declaration = declarations[name]
-            options = (suggestions or {}).get(name, declaration.choices)
-            control, read, write, signals = _control(declaration, tuple(options))
-            control.setToolTip(declaration.help)
-            write(declaration.default)
-            for signal in signals:
-                signal.connect(self.changed)
-            layout.addRow(name.replace("_", " ").capitalize(), control)
-            self.controls[name], self._access[name] = control, (read, write)
+            options = tuple((suggestions or {}).get(name, declaration.choices))
+            control = self.controls[name] = _control(declaration, options)
+            control.tooltip, self._exact[name], shown = (
+                declaration.help,
+                declaration.default,
+                control.native,
+            )
+            if isinstance(control, widgets.LineEdit):  # not with every letter
+                shown.editingFinished.connect(self.changed)
+            else:
+                control.changed.connect(self._control_changed)
+            if declaration.is_path:
+                shown = row(shown, button("Choose…", partial(self._browse, name)))
+            self._remarks[name] = remark()
+            field = QVBoxLayout()
+            field.setSpacing(0)
+            field.addWidget(shown)
+            field.addWidget(self._remarks[name])
+            layout.addRow(title_of(name), field)
 
     def values(self) -> dict[str, Any]:
-        return {name: read() for name, (read, _) in self._access.items()}
+        return {name: self._value(name) for name in self.controls}
 
     def set_values(self, values: Mapping[str, Any]) -> None:
         """Set those of `values` that this form has, with one `changed` signal."""
         with QSignalBlocker(self):
-            for name, (_, write) in self._access.items():
-                if name in values:
-                    write(values[name])
+            for name in self.controls.keys() & values.keys():
+                control = self.controls[name]
+                if isinstance(control, widgets.ComboBox) and values[name] not in control.choices:
+                    refuse_unknown([values[name]], control.choices, name)
+                control.value = self._exact[name] = values[name]
         self.changed.emit()
 
+    def remark_on(self, remarks: Mapping[str, str]) -> None:
+        """Say something under these settings' controls, such as why one has no effect now."""
+        for name, label in self._remarks.items():
+            set_remark(label, remarks.get(name, ""))
 
-def _control(declaration: Declaration, options: tuple[str, ...]) -> tuple[Any, Any, Any, list[Any]]:
-    """A control, its reader, its writer and its signals."""
-    default = declaration.default
+    def _control_changed(self) -> None:
+        self.changed.emit()
+
+    def _value(self, name: str) -> Any:
+        value = self.controls[name].value
+        if not isinstance(value, float):
+            return value
+        # A slider holds millionths and shows hundredths; a number that was given stays as it was.
+        return self._exact[name] if abs(value - self._exact[name]) < 1e-5 else round(value, 2)
+
+    def _browse(self, name: str) -> None:
+        if path := QFileDialog.getOpenFileName(self, self.controls[name].tooltip)[0]:
+            self.set_values({name: path})
+
+
+def title_of(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def remark() -> QLabel:
+    """A line of small print, which is hidden while it is empty."""
+    label = QLabel(wordWrap=True)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setStyleSheet("color: #c79a2e; font-style: italic")
+    label.hide()
+    return label
+
+
+def set_remark(label: QLabel, text: str) -> None:
+    if text != label.text():
+        label.setText(text)
+        label.setVisible(bool(text))
+
+
+def _control(declaration: Declaration, options: tuple[str, ...]) -> Any:
+    default, limits = declaration.default, {"min": declaration.low, "max": declaration.high}
     if isinstance(default, bool):
-        tick = QCheckBox()
-        return tick, tick.isChecked, tick.setChecked, [tick.toggled]
-    if isinstance(default, int | float):
-        number = QSpinBox() if isinstance(default, int) else slider()
-        number.setRange(declaration.low, declaration.high)
-        return number, number.value, number.setValue, [number.valueChanged]
+        return widgets.CheckBox(value=default)
+    if isinstance(default, int):
+        return widgets.SpinBox(value=default, step=1, **limits)
+    if isinstance(default, float):
+        return widgets.FloatSlider(value=default, step=0.05, **limits)
     if isinstance(default, tuple):
-        return _ticks(options)
-    if options:
-        box = choice(options)
-        return box, box.currentText, box.setCurrentText, [box.currentTextChanged]
-    line = QLineEdit()
+        return _Ticks(options, default)
+    if not options:
+        return widgets.LineEdit(value=default)
+    box = widgets.ComboBox(choices=options, value=default if default in options else options[0])
+    _narrow(box.native)
+    return box
 
-    def browse() -> None:
-        if path := QFileDialog.getOpenFileName(line, declaration.help)[0]:
-            line.setText(path)
-            line.editingFinished.emit()
 
-    control = row(line, button("Choose…", browse)) if declaration.is_path else line
-    return control, line.text, line.setText, [line.editingFinished]
+class _Ticks(widgets.Container):
+    """A selection among `options`, as tick boxes in two columns."""
+
+    def __init__(self, options: tuple[str, ...], chosen: tuple[str, ...]) -> None:
+        self._ticks = [widgets.CheckBox(text=each, value=each in chosen) for each in options]
+        half = (len(options) + 1) // 2
+        columns = [
+            widgets.Container(widgets=part, labels=False)
+            for part in (self._ticks[:half], self._ticks[half:])
+        ]
+        super().__init__(widgets=columns, layout="horizontal", labels=False)
+        for each in (self, *columns):
+            each.margins = (0, 0, 0, 0)
+            each.native.layout().setSpacing(2)
+        for column in columns:
+            column.native.layout().addStretch()
+
+    @property
+    def value(self) -> tuple[str, ...]:
+        return tuple(tick.text for tick in self._ticks if tick.value)
+
+    @value.setter
+    def value(self, chosen: Iterable[str]) -> None:
+        for tick in self._ticks:
+            tick.value = tick.text in chosen
 
 
 def slider() -> QLabeledDoubleSlider:
@@ -159,23 +260,6 @@ def slider() -> QLabeledDoubleSlider:
     control.setDecimals(2)
     control.setSingleStep(0.05)
     return control
-
-
-def _ticks(options: tuple[str, ...]) -> tuple[Any, Any, Any, list[Any]]:
-    holder, ticks = QWidget(), {option: QCheckBox(option) for option in options}
-    layout = QGridLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for index, tick in enumerate(ticks.values()):
-        layout.addWidget(tick, *divmod(index, 2))
-
-    def write(chosen: Iterable[str]) -> None:
-        for option, tick in ticks.items():
-            tick.setChecked(option in chosen)
-
-    def read() -> tuple[str, ...]:
-        return tuple(option for option, tick in ticks.items() if tick.isChecked())
-
-    return holder, read, write, [tick.toggled for tick in ticks.values()]
 
 
 class LayerChoice(QComboBox):

@@ -1,4 +1,4 @@
-"""Views as napari layers, made once and then updated in place."""
+"""Views as napari layers."""
 
 from contextlib import ExitStack
 from typing import Any
@@ -17,13 +17,17 @@ Placement = NDArray[np.float64]
 
 _OURS = "napari-fet"
 _COLOURMAPS = {kind: Colormap(stops, name=f"napari-fet {kind}") for kind, stops in COLOURS.items()}
-_THINNESS = {"lines": 330, "arrows": 130}
+_THINNESS = {"lines": 330, "arrows": 170, "points": 65}
 
 
 def mark_ours(layer: Layer) -> Layer:
     """Keep a layer that the plugin made out of the widgets' lists of inputs."""
     layer.metadata[_OURS] = True
     return layer
+
+
+def unmark(layer: Layer) -> None:
+    layer.metadata.pop(_OURS, None)
 
 
 def is_ours(layer: Layer) -> bool:
@@ -55,47 +59,71 @@ def place(layer: Layer, placement: Placement) -> None:
         layer.affine = affine
 
 
-class ViewLayers:
-    """The layers of a widget's views. A renamed one is still found; a deleted one is remade."""
+class ViewLayer:
+    """One layer, refilled with each view that it is given. A deleted one is made again."""
 
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer
-        self.layers: dict[str, Layer] = {}
-        self._shown: dict[str, View] = {}
+        self.view: View | None = None
+        self._layer: Layer | None = None
 
-    def get(self, name: str) -> Layer | None:
-        layer = self.layers.get(name)
-        return layer if layer is not None and layer in self.viewer.layers else None
+    @property
+    def layer(self) -> Layer | None:
+        return self._layer if self._layer in self.viewer.layers else None
 
-    def show(self, view: View, placement: Placement, index: int | None = None) -> Layer:
+    def show(
+        self,
+        view: View,
+        placement: Placement,
+        index: int | None = None,
+        visible: bool | None = None,
+    ) -> Layer:
         """Show `view`, whose picture lies at `placement`. A new layer goes at `index`."""
-        layer, data = self.get(view.name), _layer_data(view)
-        placement = placement @ window_placement(view.window)
-        if layer is not None and not _can_hold(layer, self._shown[view.name], view, data):
-            index = self.viewer.layers.index(layer)
-            self.remove(view.name)
-            layer = None
-        if layer is None:
-            layer = self.layers[view.name] = mark_ours(_new_layer(view, data))
-            place(layer, placement)
-            _style(layer, view)
+        layer, last, data = self.layer, self.view, _layer_data(view)
+        if layer is not None and last and form_of(last) != form_of(view):
+            index, layer = self.viewer.layers.index(layer), None
+            self.remove()
+        self.view = view
+        if layer is None or last is None:
+            layer = self._layer = mark_ours(new_layer(view, placement))
+            layer.visible = visible is not False
             add_quietly(self.viewer, layer, index)
-        else:
-            if not _same(self._shown[view.name].data, view.data):
-                _set_data(layer, data)
-            place(layer, placement)
-            if view.limits != self._shown[view.name].limits or not view.is_image:
-                _style(layer, view)
-        self._shown[view.name] = view
+            return layer
+        if visible is False:
+            switch(layer, False)
+        if view.name != last.name:  # otherwise a name that the user gave it stays
+            layer.name = view.name
+        if not is_same_array(last.data, view.data) or (last.kind == "arrows") != (
+            view.kind == "arrows"
+        ):
+            _set_data(layer, data)
+        place(layer, placement @ window_placement(view.window))
+        _style(layer, view, last)
+        if visible:
+            switch(layer, True)
         return layer
 
-    def remove(self, name: str) -> None:
-        if (layer := self.get(name)) is not None:
+    def remove(self) -> None:
+        if (layer := self.layer) is not None:
             self.viewer.layers.remove(layer)
 
 
+def form_of(view: View) -> str:
+    """One layer can show all views of one form."""
+    if view.is_image:
+        has_alpha = view.data.ndim == 3 and view.kind == "picture" and view.data.shape[2] == 2
+        return "colour" if view.is_colour or has_alpha else "plane"
+    return ("points" if view.kind == "points" else "lines") + " in time" * view.leading_axes
+
+
+def switch(layer: Layer | None, visible: bool) -> None:
+    if layer is not None and layer.visible != visible:  # napari rebuilds its scene either way
+        layer.visible = visible
+
+
 def _set_data(layer: Layer, data: Any) -> None:
-    if layer.visible or layer.ndim == 2 or layer.data.shape == data.shape:
+    is_flat = layer.ndim == 2 and layer.data.ndim == data.ndim
+    if layer.visible or is_flat or layer.data.shape == data.shape:
         layer.data = data
         return
     # napari leaves a hidden stack's old length on the slider.
@@ -115,21 +143,17 @@ def add_quietly(viewer: Viewer, layer: Layer, index: int | None = None) -> None:
             blocked.enter_context(points.events.highlight.blocker())
             blocked.enter_context(points.events.scale_factor.blocker())
         layers.insert(len(layers) if index is None else index, layer)
-    if isinstance(active, Points | Labels):
+    if isinstance(active, Points | Labels) or not layer.visible:
         layers.selection.active = active
 
 
-def _same(old: Any, new: Any) -> bool:
+def is_same_array(old: Any, new: Any) -> bool:
     if not isinstance(old, np.ndarray) or not isinstance(new, np.ndarray):
         return old is new
     if old.size < 10_000:
         return np.array_equal(old, new)
     # The old array is kept alive, so one with its address and layout is the same pixels.
     return old.__array_interface__ == new.__array_interface__
-
-
-def _is_rgb(view: View, data: Any) -> bool:
-    return view.kind == "picture" and data.ndim > 2 and data.shape[-1] in (3, 4)
 
 
 def _layer_data(view: View) -> Any:
@@ -146,39 +170,40 @@ def _layer_data(view: View) -> Any:
     return data
 
 
-def _can_hold(layer: Layer, old: View, new: View, data: Any) -> bool:
-    if not new.is_image:
-        return old.kind == new.kind and layer.ndim == data.shape[-1]
-    same_form = layer.data.ndim == data.ndim and layer.rgb == _is_rgb(new, data)
-    return old.kind == new.kind and same_form and layer.data.dtype == data.dtype
-
-
-def _new_layer(view: View, data: Any) -> Layer:
+def new_layer(view: View, placement: Placement) -> Layer:
+    data = _layer_data(view)
     if view.is_image:
-        return Image(
-            data,
-            name=view.name,
-            rgb=_is_rgb(view, data),
-            contrast_limits=view.colour_limits,
-            interpolation2d="linear" if view.kind == "picture" else "nearest",
-            colormap=_COLOURMAPS.get(view.kind, "gray"),
-        )
-    if view.kind == "points":
-        layer = Points(data, name=view.name, face_color=view.colour, border_width=0)
+        rgb = form_of(view) == "colour"
+        layer = Image(data, name=view.name, rgb=rgb, contrast_limits=view.colour_limits)
+    elif view.kind == "points":
+        layer = Points(data, name=view.name, ndim=data.shape[-1], border_width=0)
         layer.editable = False
-        return layer
-    style = "arrow" if view.kind == "arrows" else "line"
-    return Vectors(data, name=view.name, edge_color=view.colour, vector_style=style, opacity=0.9)
+    else:
+        layer = Vectors(data, name=view.name, ndim=data.shape[-1], opacity=0.9)
+    place(layer, placement @ window_placement(view.window))
+    _style(layer, view, None)
+    return layer
 
 
-def _style(layer: Layer, view: View) -> None:
+def _style(layer: Layer, view: View, last: View | None) -> None:
+    """Set only what differs from the `last` view, which also keeps what the user has set."""
+    is_new = last is None or last.kind != view.kind
     if view.is_image:
-        layer.contrast_limits_range = layer.contrast_limits = view.colour_limits
-    elif len(view.data):
-        # Marks are sized by the face that they cover, in steps so that a drag changes nothing.
-        extent = float(np.ptp(view.data[..., -1])) if view.limits is None else view.limits[1]
-        size = 1.25 ** round(np.log(max(extent, 8)) / np.log(1.25))
-        if view.kind == "points" and layer.size[0] != size / 50:
-            layer.size = size / 50
-        elif view.kind != "points" and layer.edge_width != size / _THINNESS[view.kind]:
-            layer.edge_width = size / _THINNESS[view.kind]
+        if is_new:
+            layer.interpolation2d = "linear" if view.kind == "picture" else "nearest"
+            layer.colormap = _COLOURMAPS.get(view.kind, "gray")
+        if is_new or not last or (last.limits, last.data.dtype) != (view.limits, view.data.dtype):
+            layer.contrast_limits_range = layer.contrast_limits = view.colour_limits
+        return
+    if is_new and view.kind != "points":
+        layer.vector_style = "arrow" if view.kind == "arrows" else "line"
+    if not len(view.data):
+        return
+    if not last or len(last.data) != len(view.data) or last.colour != view.colour:
+        setattr(layer, "face_color" if view.kind == "points" else "edge_color", view.colour)
+    # Marks are sized by the face that they cover, in steps so that a drag changes nothing.
+    extent = float(np.ptp(view.data[..., -1])) if view.limits is None else view.limits[1]
+    size = 1.25 ** np.ceil(np.log(max(extent, 8)) / np.log(1.25)) / _THINNESS[view.kind]
+    attribute = "size" if view.kind == "points" else "edge_width"
+    if not np.allclose(getattr(layer, attribute), size):
+        setattr(layer, attribute, size)

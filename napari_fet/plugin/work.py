@@ -4,12 +4,12 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from typing import Any
 
 from napari.utils.notifications import show_warning
-from qtpy.QtCore import Qt, QTimer, Signal
+from qtpy.QtCore import QObject, Qt, QTimer, Signal
 from qtpy.QtWidgets import QApplication, QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 
 from napari_fet.errors import FetError
@@ -45,6 +45,21 @@ def plain_label(text: str = "") -> QLabel:
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     label.setMinimumWidth(1)  # a long path must not widen the dock
     return label
+
+
+class Lull(QTimer):
+    """Calls `then` once nothing has restarted it for a moment, and no mouse button is held."""
+
+    def __init__(self, parent: QObject, then: Callable[[], None]) -> None:
+        super().__init__(parent, singleShot=True, interval=200)
+        self._then = then
+        self.timeout.connect(self._expired)
+
+    def _expired(self) -> None:
+        if QApplication.mouseButtons() == Qt.MouseButton.NoButton:
+            self._then()
+        else:
+            self.start()
 
 
 class Activity(QWidget):
@@ -89,6 +104,14 @@ class Activity(QWidget):
             self.status.setStyleSheet("color: #f4743b" if refusal else "")
         self.refused = refusal
         self.status.setText(text)
+
+    @contextmanager
+    def refusals(self) -> Iterator[None]:
+        """Put a refusal raised on the main thread into the status line."""
+        try:
+            yield
+        except FetError as error:
+            self.say(str(error), refusal=True)
 
     def run(self, label: str, job: Callable[[Report], Any], then: Callable[[Any], None]) -> None:
         """Run a long job with progress, cancelling any earlier one, and pass on its result."""
@@ -161,13 +184,11 @@ class Activity(QWidget):
             future.add_done_callback(lambda _: self._post(finish))
 
     def _deliver(self, future: Future[Any], then: Callable[[Any], None]) -> None:
-        try:
+        with self.refusals():
             result = future.result()
             if self.refused:
                 self.say("")
             then(result)
-        except FetError as error:
-            self.say(str(error), refusal=True)
 
     def _post(self, call: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # the widget was deleted while the job ran

@@ -1,7 +1,7 @@
 """Save the plugin's whole state in napari to one file, and bring it back."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ from napari_fet.landmarks.corrections import CorrectionStore
 from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.landmarks.session import Session
 from napari_fet.plugin.base import FetWidget
+from napari_fet.plugin.board.board import Board
+from napari_fet.plugin.docking import open_widget
 from napari_fet.plugin.landmarks.layer import CHOSEN, known_landmarks
 from napari_fet.plugin.layer_faces import AS_SAVED, Brought, by_frame, layer_faces, stack_faces
 from napari_fet.plugin.layers import is_ours
@@ -48,9 +50,8 @@ def capture(viewer: Viewer) -> Callable[[StrPath], None]:
     layers = [
         each for each in viewer.layers if isinstance(each, Image | Labels) and not is_ours(each)
     ]
-    with ExitStack() as at_home:
-        for widget in docked:
-            at_home.enter_context(widget.board.guests_at_home())
+    board = Board.of(viewer)
+    with board.overlays_at_home():
         described = [_described(layer) for layer in layers]
     completions = [
         (entry, _completion(viewer, layer))
@@ -61,6 +62,7 @@ def capture(viewer: Viewer) -> Callable[[StrPath], None]:
         "layers": described,
         "sliders": list(viewer.dims.point[:-2]),
         "widgets": {_WIDGETS[type(each).__name__]: each.state() for each in docked},
+        "showing": _WIDGETS.get(type(board.owner).__name__),
     }
 
     def write(path: StrPath) -> None:
@@ -135,7 +137,7 @@ def _read(path: str) -> list[Any]:
 
 def open_workspace(viewer: Viewer, path: StrPath) -> FetWidget:
     """Read a workspace behind the transfer widget's progress bar, and add it to the viewer."""
-    widget = _widget(viewer, _WIDGETS["TransferWidget"])
+    widget = open_widget(viewer, _WIDGETS["TransferWidget"])
 
     def steps(content: dict[str, Any]) -> Iterator[None]:
         try:
@@ -151,16 +153,13 @@ def open_workspace(viewer: Viewer, path: StrPath) -> FetWidget:
     return widget
 
 
-def _widget(viewer: Viewer, name: str) -> Any:
-    return viewer.window.add_plugin_dock_widget("napari-fet", name)[1]
-
-
 def _restoring(viewer: Viewer, content: dict[str, Any]) -> Iterator[None]:
     """Add the layers, with a pause after each as napari is slow to, and then set the widgets."""
     states = {
         name: state for name, state in content["widgets"].items() if name in _WIDGETS.values()
     }
     added = {}
+    Board.of(viewer).leave()
     for entry in content["layers"]:
         added[entry["name"]] = viewer.add_layer(_layer_from(entry))
         yield
@@ -176,10 +175,13 @@ def _restoring(viewer: Viewer, content: dict[str, Any]) -> Iterator[None]:
         _swap_names(*pair)
     try:
         for name, state in states.items():
-            _widget(viewer, name).restore(state)
+            open_widget(viewer, name).restore(state)
     finally:
         for pair in lenders:
             _swap_names(*pair)
+    have_run = [name for name in _WIDGETS.values() if states.get(name, {}).get("has_run")]
+    for name in [content["showing"]] if content.get("showing") in have_run else have_run[:1]:
+        open_widget(viewer, name).use_board()
 
 
 def _give_faces(snapshot: Snapshot, stored: list[Any]) -> None:

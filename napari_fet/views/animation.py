@@ -29,6 +29,7 @@ from napari_fet.geometry.window import Window
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, as_plane, orientation_of
+from napari_fet.views.equations import equations_of
 
 RESULT, LANDMARKS, MESH, MODES = "Animation", "Animation landmarks", "Animation mesh", "Pixel modes"
 
@@ -80,7 +81,9 @@ def mesh_view(frames: Frames, index: int) -> View:
 
 def face_panel(name: str, face: Face) -> Panel:
     frame = portrait_frame(face)
-    return Panel(name, frame, (picture_view(f"{name}, close up", face.image, frame),))
+    return Panel(
+        name, frame, (picture_view(f"{name}, close up", face.image, frame),), face.landmarks
+    )
 
 
 def result_panel(frames: Frames, caption: str = "Result") -> Panel:
@@ -90,7 +93,7 @@ def result_panel(frames: Frames, caption: str = "Result") -> Panel:
         outline, width = mesh.vertices(target.landmarks)[mesh.OUTLINE], face_width(target.landmarks)
         frame = Window.around(outline, 0.16 * width, target.image.shape)
     view = _stack(f"{caption} close-up", frames.frame, len(frames), frames.target.image, frame)
-    return Panel(caption, frame, (view,))
+    return Panel(caption, frame, (view,), target.landmarks)
 
 
 def clip_panel(frames: Reenactment) -> Panel:
@@ -100,7 +103,7 @@ def clip_panel(frames: Reenactment) -> Panel:
     corners = np.array([track.min(axis=(0, 1)), track.max(axis=(0, 1))]) + margin
     frame = Window.around(corners, within=like.image.shape)
     view = _stack("Clip", frames.performance.clip.frame, len(frames), like.image, frame)
-    return Panel("Clip", frame, (view,))
+    return Panel("Clip", frame, (view,), like.landmarks)
 
 
 def source_panel(frames: Frames) -> Panel:
@@ -116,7 +119,7 @@ def source_panel(frames: Frames) -> Panel:
     name, like = "Synthesized source", animation.source(0).image
     frame = Window(0, 0, *like.shape[:2])
     view = _stack(name, lambda index: animation.source(index).image, len(frames), like, frame)
-    return Panel(name, frame, (view,))
+    return Panel(name, frame, (view,), animation.source(0).landmarks)
 
 
 def compared_panels(frames: Frames) -> list[Panel]:
@@ -151,7 +154,11 @@ def band_panels(frames: Frames, level: int) -> list[Panel]:
 
         stack = LazyStack(picture, (len(frames), *grid.shape), np.float32)
         name = f"{orientation_of(band).capitalize()} detail"
-        return Panel(band, frame, (View(name, stack, "signed", grid, (-peak, peak)),))
+        view, caption = (
+            View(name, stack, "signed", grid, (-peak, peak)),
+            f"{band}\n{equations_of(blend).detail}",
+        )
+        return Panel(caption, frame, (view,), frames.target.landmarks)
 
     return [panel(band) for band in bands]
 

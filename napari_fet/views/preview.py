@@ -47,8 +47,9 @@ class Preview:
             for face, (image, window) in zip(faces, self._small, strict=True)
         )
         window = self._small[-1][1]
-        source = expression_between(*pair) if pair else request.expression
-        image = source.apply_with(target, request.settings, _thinned(request.limit, window)).image
+        source = expression_between(*pair) if len(pair) == 2 else request.expression
+        limit, erase = (_thinned(mask, window) for mask in (request.limit, request.erase))
+        image = source.apply_with(target, request.settings, limit, erase).image
         return View(RESULT, image, window=window)
 
 

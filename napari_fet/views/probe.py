@@ -7,6 +7,7 @@ import numpy as np
 from napari_fet.geometry import mesh
 from napari_fet.scheme import Points
 from napari_fet.static.applying import Transfer
+from napari_fet.views.equations import worked_equations
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,12 @@ def probe(transfer: Transfer, role: str, position: Points, band: str) -> Probe |
     corners = {each: shape[aligned.triangles[triangle]] for each, shape in shapes.items()}
     shares = np.linalg.lstsq(np.r_[corners[role].T, [[1, 1, 1]]], [*position, 1])[0]
     landed = shares @ corners["result"]
-    text = f"Triangle {triangle}, result pixel ({landed[0]:.0f}, {landed[1]:.0f})\n"
+    text = f"Triangle {triangle}, pixel ({landed[0]:.0f}, {landed[1]:.0f})"
     if blend is None:
-        return Probe(triangle, corners, landed, text + "The warp alone moves this pixel.")
+        return Probe(triangle, corners, landed, text + "\nThe warp alone moves this pixel.")
     cells = [window.cell_at(landed) for window in (blend.band_window(band), blend.window)]
     if cells[0] is None or cells[1] is None:
-        return Probe(triangle, corners, landed, text + "Outside the face: only the warp acts.")
-    text += f"{band}: {blend.equation(band, cells[0])}\nmask = {blend.mask[cells[1]]:.2f}"
+        return Probe(triangle, corners, landed, text + "\nOutside the face: only the warp acts.")
+    text += f", {band}, mask {blend.mask[cells[1]]:.2f}\n"
+    text += "\n".join(worked_equations(blend, band, cells[0]))
     return Probe(triangle, corners, landed, text)

@@ -46,10 +46,26 @@ def _paint(canvas: Image, grid: Window, view: View) -> None:
     if view.kind == "picture":
         under[...] = pixels.to_rgb(levels)
         return
-    stops = np.array(COLOURS[view.kind])
-    table = [np.interp(np.arange(256), np.linspace(0, 255, len(stops)), each) for each in stops.T]
-    colours = np.array(table, np.float32).T[levels]
+    colours = colour_table(view)[levels]
     under[...] = under + (255 * colours[..., :3] - under) * colours[..., 3:]
+
+
+def colour_table(view: View) -> Image:
+    """(256, 4) RGBA from 0 to 1, for the values from one of the view's limits to the other."""
+    stops = np.array(COLOURS.get(view.kind, [[0, 0, 0, 1], [1, 1, 1, 1]]))
+    table = [np.interp(np.arange(256), np.linspace(0, 255, len(stops)), each) for each in stops.T]
+    return np.array(table, np.float32).T
+
+
+def colour_bar(view: View, rows: int, columns: int) -> Image:
+    levels = np.linspace(0, 255, columns).astype(int)
+    return np.tile(pixels.to_uint8(colour_table(view)[levels, :3], 1), (rows, 1, 1))
+
+
+def bar_numbers(view: View) -> list[str]:
+    """At a colour bar's left end, middle and right end."""
+    low, high = view.colour_limits
+    return [f"{float(f'{number:.2g}'):g}" for number in (low, (low + high) / 2, high)]
 
 
 def _mark(canvas: Image, grid: Window, view: View) -> None:
@@ -72,7 +88,7 @@ def _mark(canvas: Image, grid: Window, view: View) -> None:
 def draw_rows(figure: "Figure", rows: Sequence[tuple[str, Sequence[Panel]]]) -> None:
     """Fill a figure with rows of captioned panels, each row with a label at its left."""
     columns = max(len(panels) for _, panels in rows)
-    figure.set_size_inches(2.3 * columns + 0.4, 3.1 * len(rows))
+    figure.set_size_inches(2.3 * columns + 0.4, 3.4 * len(rows))
     grid: Any = figure.subplots(len(rows), columns, squeeze=False)
     for line, (label, panels) in zip(grid, rows, strict=True):
         for axes in line:
@@ -80,5 +96,10 @@ def draw_rows(figure: "Figure", rows: Sequence[tuple[str, Sequence[Panel]]]) -> 
         for axes, panel in zip(line, panels, strict=False):
             axes.imshow(render(panel))
             axes.set_title(panel.caption, fontsize=10, parse_math=False)
+            if view := panel.measured:
+                bar = axes.inset_axes((0.1, -0.06, 0.8, 0.035))
+                bar.imshow(colour_bar(view, 1, 256), aspect="auto", extent=(0, 2, 0, 1))
+                bar.set_xticks(range(3), bar_numbers(view), fontsize=8)
+                bar.set_yticks([])
         place = {"transform": line[0].transAxes, "ha": "right", "va": "center"}
         line[0].text(-0.05, 0.5, label, rotation=90, fontsize=12, weight="bold", **place)

@@ -6,6 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from napari_fet import pixels, scheme
+from napari_fet.face import Face
+from napari_fet.geometry import masks
+from napari_fet.geometry.alignment import as_complex, as_points
 from napari_fet.geometry.panels import (
     Panel,
     View,
@@ -21,11 +24,14 @@ from napari_fet.static.aligned import ROLES, TITLES
 from napari_fet.static.applying import Transfer
 from napari_fet.static.bands import APPROXIMATION, Bands, as_plane
 from napari_fet.static.blend import Blend
+from napari_fet.static.irises import irises_of
+from napari_fet.static.motion.eyes import CORNERS
 from napari_fet.static.shading import Shading
+from napari_fet.views.equations import equations_of
 
 STAGES = {
-    "landmarks": "68 points on each face. The arrows are the source's motion, fitted to the "
-    "target. Drag any point, and everything follows.",
+    "landmarks": "68 points and two irises on each face. The arrows are the source's motion, "
+    "fitted to the target. Drag any point, and everything follows.",
     "mesh": "The same triangles on every face. They cover the forehead, and a ring of pins holds "
     "the background still.",
     "warp": "All three faces on the result's shape. What still differs between the source's two "
@@ -34,8 +40,8 @@ STAGES = {
     "mosaic has every band of the source's difference, the finest outermost.",
     "weights": "The band's difference between expression and neutral, the weight that the method "
     "gives it, and the detail that is extracted.",
-    "blend": "The band after blending, the masks that say where skin and mouth may change, and "
-    "all that was added to the warped target.",
+    "blend": "The masks that say where skin, mouth and eyes may change, the band after "
+    "blending, and all that was added to the warped target.",
     "result": "The three inputs, and the target with the source's expression.",
 }
 RESULT = "Result close-up"
@@ -67,15 +73,14 @@ def stage_panels(
     frames = frames or frames_of(transfer)
     aligned, blend = transfer.aligned, transfer.blend
     top = [] if aligned.photographs else _stored_panels(transfer)
-    top += [
-        Panel(TITLES[r], frames[r], (picture_view(f"{TITLES[r]} close-up", face.image, frames[r]),))
-        for r, face in aligned.faces.items()
-        if face
-    ]
+    top += [face_panel(TITLES[r], face, frames[r]) for r, face in aligned.faces.items() if face]
     frame = frames["target"]
-    top.append(Panel("Result", frame, (picture_view(RESULT, transfer.image, frame),)))
+    top.append(
+        Panel("Result", frame, (picture_view(RESULT, transfer.image, frame),), transfer.landmarks)
+    )
     if stage == "landmarks":
         motion = np.stack([aligned.start, aligned.points], axis=1)[: scheme.COUNT]
+        motion = np.concatenate([motion, _iris_motion(transfer)])
         marks = (
             View("Motion", motion, "arrows", colour="yellow"),
             View("Result landmarks", transfer.landmarks, "points"),
@@ -89,7 +94,12 @@ def stage_panels(
     # Without photographs, the warped target is what lies under every plane.
     roles = ROLES if aligned.photographs else ("target",) * 3
     under = [
-        Panel(f"Warped {role}", frames["aligned"], (_aligned_view(transfer, role, place),))
+        Panel(
+            f"Warped {role}",
+            frames["aligned"],
+            (_aligned_view(transfer, role, place),),
+            transfer.landmarks,
+        )
         for role, place in zip(roles, ROLES, strict=True)
     ]
     if stage == "warp" or blend is None:
@@ -97,6 +107,44 @@ def stage_panels(
         return [*top, *warped, *_source_change(transfer, frames["aligned"])]
     band = band if band in blend.weights else usual_band(transfer)
     return top + _BAND_STAGES[stage](transfer, blend, band, under)
+
+
+def every_stage(transfer: Transfer, band: str, frames: Framing) -> dict[str, list[Panel]]:
+    """Each stage's own panels, without the four that stand over the middle stages."""
+    wanted = (stage for stage in STAGES if transfer.blend or stage not in BAND_STAGES)
+    stages = {stage: stage_panels(transfer, stage, band, frames) for stage in wanted}
+    stages["landmarks"] = with_input_landmarks(transfer, stages["landmarks"])
+    return {stage: panels[4:] or panels for stage, panels in stages.items()}
+
+
+def face_panel(title: str, face: Face, frame: Window) -> Panel:
+    return Panel(
+        title, frame, (picture_view(f"{title} close-up", face.image, frame),), face.landmarks
+    )
+
+
+def rest_panels(transfer: Transfer, frames: Framing) -> list[Panel]:
+    """The target as given, at rest, the shading that this took, and the result."""
+    *_, target, result = stage_panels(transfer, "result", frames=frames)
+    if (rest := transfer.rest) is None:
+        return [target, result]
+    at_rest = face_panel("Target at rest", rest.face, frames["target"])
+    return [
+        target,
+        at_rest,
+        replace(_added(rest, frames["target"]), caption="Light added to bring it to rest"),
+        result,
+    ]
+
+
+def _iris_motion(transfer: Transfer) -> Points:
+    """An arrow for each iris, from where it lies in the target to where it is looking."""
+    aligned = transfer.aligned
+    irises, across = (
+        irises_of(aligned.target),
+        np.diff(as_complex(aligned.target.landmarks[CORNERS]))[:, 0],
+    )
+    return np.stack([irises, irises + as_points(as_complex(aligned.gaze) * across / 1j)], axis=1)
 
 
 def _stored_panels(transfer: Transfer) -> list[Panel]:
@@ -117,7 +165,9 @@ def _with_mesh(transfer: Transfer, panel: Panel, vertices: Points | None) -> Pan
     if vertices is None:
         return panel
     lines = mesh_lines(vertices, transfer.aligned.triangles)
-    return panel.plus(View(f"{panel.caption} mesh", lines, "lines"))
+    return panel.plus(
+        View(f"{panel.caption} mesh", lines, "lines", polygons=vertices[transfer.aligned.triangles])
+    )
 
 
 def _aligned_view(transfer: Transfer, role: str, place: str) -> View:
@@ -140,7 +190,9 @@ def _source_change(transfer: Transfer, frame: Window) -> list[Panel]:
         caption, window, change = "Warped creases", blend.window, blend.change
     else:
         return []
-    return [Panel(caption, frame, (signed_view("Source change", change, window),))]
+    return [
+        Panel(caption, frame, (signed_view("Source change", change, window),), transfer.landmarks)
+    ]
 
 
 def _band_view(name: str, blend: Blend, bands: Bands, band: str, like: Plane | None = None) -> View:
@@ -157,7 +209,11 @@ def _over(panel: Panel, caption: str, view: View) -> Panel:
 
 def _mosaic(name: str, blend: Blend, bands: Bands) -> Panel:
     mosaic = blend.transform.mosaic(bands)
-    return Panel(name, Window(0, 0, *mosaic.shape), (View(name, mosaic, "signed", limits=(-1, 1)),))
+    return Panel(
+        f"{name}, scaled by level",
+        Window(0, 0, *mosaic.shape),
+        (View(name, mosaic, "signed", limits=(-1, 1)),),
+    )
 
 
 def _bands(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> list[Panel]:
@@ -166,7 +222,7 @@ def _bands(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> 
     panels = [
         _over(
             panel,
-            f"{title.split()[-1].capitalize()}: {band}",
+            f"{title.split()[-1][0].upper()}: {title.split()[-1]}\n{band}",
             _band_view(f"{title} band", blend, bands, band, like),
         )
         for panel, title, bands in zip(under, TITLES.values(), three, strict=True)
@@ -177,38 +233,61 @@ def _bands(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> 
 
 def _weights(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> list[Panel]:
     weight = View("Weight", as_plane(blend.weights[band]), "share", blend.band_window(band))
+    equations = equations_of(blend)
     return [
         _over(
             under[0],
-            f"Difference: {band}",
+            f"Difference, {band}\n{equations.difference}",
             _band_view("Difference", blend, blend.differences, band),
         ),
-        _over(under[1], "Weight", weight),
+        _over(under[1], f"Weight\n{equations.weight}", weight),
         _over(
-            under[2], "Extracted detail", _band_view("Extracted detail", blend, blend.details, band)
+            under[2],
+            f"Extracted detail\n{equations.detail}",
+            _band_view("Extracted detail", blend, blend.details, band),
         ),
         _mosaic("Mosaic of details", blend, blend.details),
     ]
 
 
 def _blend(transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> list[Panel]:
-    aligned, mouth = transfer.aligned, transfer.mouth
-    window = aligned.face_window
-    teeth = View("Mouth mask", np.zeros((1, 1), np.float32), "share", window)
-    if mouth:
-        teeth = replace(teeth, data=mouth.mask, window=mouth.window)
-    after = pixels.to_grey(transfer.image[window.slices]).astype(np.float32)
-    added = (after - pixels.to_grey(under[2].views[0].data)) / aligned.white
+    blended = _band_view("Blended band", blend, blend.blended, band)
     return [
         _over(under[0], "Skin mask", View("Skin mask", blend.mask, "share", blend.window)),
-        _over(under[1], "Mouth mask" if mouth else "Mouth mask (none)", teeth),
-        _over(under[2], f"Blended: {band}", _band_view("Blended band", blend, blend.blended, band)),
-        Panel(
-            "Added to the warp",
-            under[2].frame,
-            (signed_view("Added to the warp", added, window, added / 3),),
-        ),
+        _drawn_parts(transfer, under[1]),
+        _over(under[2], f"Blended, {band}\n{equations_of(blend).blend}", blended),
+        _added(transfer, under[2].frame),
     ]
+
+
+def _drawn_parts(transfer: Transfer, under: Panel) -> Panel:
+    """The mouth's mask; and where eyeballs or lids were drawn, those with their masks too."""
+    window, mouth, eyes = transfer.aligned.face_window, transfer.mouth, transfer.eyes
+    if not eyes:
+        view = View("Mouth mask", np.zeros(window.shape, np.float32), "share", window)
+        view = replace(view, data=mouth.mask, window=mouth.window) if mouth else view
+        return _over(under, "Mouth mask" if mouth else "Mouth mask (none)", view)
+    limits, parts = (0, transfer.aligned.white), filter(None, [mouth, *eyes])
+    drawn = [
+        View(f"Drawn eye {n}", eye.image, window=eye.window, limits=limits)
+        for n, eye in enumerate(eyes, 1)
+    ]
+    mask = np.max([masks.regrid(part.mask, part.window, window) for part in parts], axis=0)
+    return _over(
+        under.plus(*drawn),
+        "Mouth mask, drawn eyes",
+        View("Mouth and eye masks", mask, "share", window),
+    )
+
+
+def _added(transfer: Transfer, frame: Window) -> Panel:
+    aligned = transfer.aligned
+    window = aligned.face_window
+    before = transfer.warped_target[window.inside(aligned.window).slices]
+    after = pixels.to_grey(transfer.image[window.slices]).astype(np.float32)
+    added = (after - pixels.to_grey(before)) / aligned.white
+    view = signed_view("Added to the warp", added, window, added / 3)
+    return Panel("Added to the warp", frame, (view,), transfer.landmarks)
 
 
 _BAND_STAGES: dict[str, Callable[[Transfer, Blend, str, list[Panel]], list[Panel]]] = {

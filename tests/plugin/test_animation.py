@@ -81,7 +81,7 @@ def test_the_sample_plays_with_its_stages_and_plots(viewer, qtbot):
     layers[views.RESULT].visible = True
     settle(widget)
     assert widget.shown.currentText() == display.ALONE
-    assert viewer.dims.nsteps[:-2] == (1, 20)
+    assert viewer.dims.nsteps[:-2] == (20,)
 
 
 def test_dragging_a_keyframes_point_updates_the_animation(viewer):
@@ -124,9 +124,8 @@ def test_two_sources_are_mixed_exported_and_restored(viewer, tmp_path, monkeypat
     state, expected = json.loads(json.dumps(widget.state())), widget.frames[5]
     viewer.window.remove_dock_widget("all")
     again = open_widget(viewer, "Animate")
-    assert again.frames is None
-    again.restore(state)
     settle(again)
+    assert json.loads(json.dumps(again.state())) == state
     np.testing.assert_array_equal(again.frames[5], expected)
 
 

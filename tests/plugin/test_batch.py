@@ -82,6 +82,6 @@ def test_an_earlier_releases_results_are_made_again_only_when_ticked(viewer, tmp
     widget.recipe.setText(str(tmp_path / "study.toml"))
     click(widget, "Run")
     assert "2 kept from an earlier release" in widget.activity.status.text()
-    widget.remake.controls["remake_earlier"].click()
+    widget.remake.controls["remake_earlier"].native.click()
     click(widget, "Run")
     assert "2 made" in widget.activity.status.text()

@@ -20,9 +20,9 @@ def test_an_expression_is_dropped_mixed_animated_and_kept(viewer, qtbot, tmp_pat
     settle(widget := open_widget(viewer, "Transfer expression"))
     assert np.array_equal(viewer.layers["Result"].data, smile.apply(target).image)
 
-    widget.expression.home(False)
-    qtbot.keyClicks(widget.expression, "0.5*")
-    qtbot.keyClick(widget.expression, Qt.Key.Key_Return)
+    widget.sources.text.home(False)
+    qtbot.keyClicks(widget.sources.text, "0.5*")
+    qtbot.keyClick(widget.sources.text, Qt.Key.Key_Return)
     settle(widget)
     half = (0.5 * smile).apply(target).image
     assert np.array_equal(widget.result.image, half)
@@ -36,8 +36,8 @@ def test_an_expression_is_dropped_mixed_animated_and_kept(viewer, qtbot, tmp_pat
     workspace.capture(viewer)(tmp_path / "kept.fet")
     path.unlink()
     animate.keyframes.choose([])
-    widget.expression.clear()
-    assert widget.stored is None
+    widget.sources.text.clear()
+    assert widget.sources.stored is None
     shown, frames = widget.shown, animate.frames
     workspace.open_workspace(viewer, tmp_path / "kept.fet")
     qtbot.waitUntil(
@@ -65,7 +65,7 @@ def test_a_person_is_followed_checked_and_saved_as_an_expression(viewer, tmp_pat
     ticks = widget.steps.findChildren(QCheckBox)
     assert all(tick.isChecked() for tick in ticks)
     ticks[-1].click()
-    widget.strengths.controls["shape_strength"].setValue(0.5)
+    widget.strengths.controls["shape_strength"].value = 0.5
     with widget.landmarks[1].changing() as session:
         session.choose(0)  # as the workbench does
     settle(widget)

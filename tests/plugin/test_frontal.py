@@ -32,7 +32,7 @@ def test_every_stage_is_a_layer_that_follows_a_drag_and_the_slider(viewer, widge
         settle(widget)
         np.testing.assert_allclose(layers["Cascade shape"].data, done.steps[step])
 
-    points, count = widget.landmarks.points, len(layers)
+    points, count = widget.landmarks[0].points, len(layers)
     stroke(widget, points, points.data[12].copy(), (0, 25))
     assert widget.result.face.landmarks[12, 1] > done.face.landmarks[12, 1] + 15
     assert layers["Frontal"].data is widget.result.image

@@ -17,8 +17,9 @@ def test_the_table_the_worst_faces_and_the_report(viewer, tmp_path):
     widget.source.setText(str(tmp_path / "set"))
     click(widget, "Measure")
     assert [widget.table.item(0, n).text() for n in range(3)] == ["calm", "1", "0.0200"]
-    assert viewer.layers["Worst 1, true"].data == pytest.approx(truth)
-    assert viewer.layers["Worst 1, measured"].data == pytest.approx(points)
+    marks = viewer.layers["Worst 1, true + Worst 1, measured"].data
+    drawn = np.array([widget.board.locate(mark)[1] for mark in marks])
+    assert drawn == pytest.approx(np.r_[truth, points])
     widget.save_report(tmp_path / "report")
     settle(widget)
     assert (tmp_path / "report" / "worst.png").is_file()

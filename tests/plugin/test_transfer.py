@@ -65,39 +65,37 @@ def test_the_result_follows_a_point_of_each_face_before_the_mouse_is_released(vi
         assert np.array_equal(during, fet.transfer(*(e.face() for e in widget.landmarks)).image)
 
 
-def test_each_view_makes_its_layers_when_picked_and_then_updates_them_in_place(viewer, widget):
-    assert "Weight" not in viewer.layers
+def test_views_share_their_layers_which_hold_the_raw_numbers(viewer, widget):
+    layers = list(viewer.layers)
     for view in VIEWS:
         click(widget, view)
         assert not widget.activity.refused
         assert widget.sentence.text()
+        assert list(viewer.layers) == layers
     click(widget, "weights")
-    assert {"Weight", "Difference", "Warped target"} <= visible(viewer)
-    assert not {"Result mesh", "Method: paper", "Skin mask", "Result"} & visible(viewer)
+    assert {"Weight", "Difference", "Backdrop"} <= visible(viewer)
+    assert not {"Method: paper", "Skin mask", "Result"} & visible(viewer)
     low, high = viewer.layers["Difference"].contrast_limits
     assert low == -high
-    layers = list(viewer.layers)
-    widget.basics.controls["strength"].setValue(0.5)
+    assert {f"{low:.2g}", f"{high:.2g}"} <= set(viewer.layers["Captions"].text.values)
+    widget.basics.controls["strength"].value = 0.5
     widget.band.setCurrentText("horizontal3")
     click(widget, "Transfer")
-    assert list(viewer.layers) == layers
     blend = fet.transfer(*three(320), strength=0.5).blend
     assert np.array_equal(viewer.layers["Weight"].data, blend.weights["horizontal3"])
-    over, under = (viewer.layers[name] for name in ("Extracted detail", "Warped target"))
-    assert layers.index(over) > layers.index(under)
-    np.testing.assert_allclose(over.data_to_world([-0.5, -0.5]), under.data_to_world([-0.5, -0.5]))
+    corner = viewer.layers["Extracted detail"].data_to_world([-0.5, -0.5])
+    np.testing.assert_allclose(corner, widget.board.cells[6].box[:2])
 
-    viewer.layers["Result mesh"].visible = True
+    viewer.layers["Result"].visible = True
     settle(widget)
-    settle(widget)
-    assert widget.picker.current == "mesh"
+    assert widget.picker.current == "in place"
 
 
 def test_pin_probe_and_mixer(viewer, widget):
     first = viewer.layers["Result close-up"].data
     click(widget, "Pin")
     widget.wavelet_section.expand(animate=False)
-    widget.wavelets.channels["vertical2"].solo.click()
+    widget.wavelets.mixer.channels["vertical2"].solo.click()
     click(widget, "Flip")
     assert np.array_equal(viewer.layers["Pinned result"].data, first)
     assert "Pinned result" in visible(viewer) - {"Result close-up"}
@@ -107,13 +105,16 @@ def test_pin_probe_and_mixer(viewer, widget):
     ]
     assert widget.wavelets.energy.figure.axes[0].get_title() == "Energy by band"
 
-    widget.probe.switch.click()
+    widget.probe.click()
     settle(widget)
     target = widget.landmarks[2]
     mouse(widget, "hover", target.points, target.points.data[[2, 31]].mean(axis=0))
-    assert "target + weight x (expression - neutral)" in widget.probe.readout.text()
+    text = viewer.canvas.overlays.text.text
+    assert "(6) B = T + X" in text
     lit = {widget.board.locate(start)[0] for start in viewer.layers["Probed triangle"].data[:, 0]}
     assert lit == {0, 1, 2, 3}
+    click(widget, "Reset")
+    assert viewer.canvas.overlays.text.text.splitlines()[2] != text.splitlines()[2]
 
 
 def test_painting_limits_the_transfer(viewer, widget):
@@ -132,13 +133,14 @@ def test_renaming_deleting_and_closing_break_nothing(viewer, widget):
     result.name, viewer.layers["someone"].name = "mine", "<b>other"
     for name in ("Result close-up", "Captions", "smiling landmarks"):
         viewer.layers.remove(name)
-    widget.basics.controls["strength"].setValue(2)
+    widget.basics.controls["strength"].value = 2
     settle(widget)
     assert np.array_equal(result.data, fet.transfer(*three(320), strength=2).image)
     assert {"Result close-up", "Captions"} <= visible(viewer)
 
     neutral = widget.landmarks[0]
     viewer.layers.remove("<b>other")
+    assert {"neutral", "smiling"} <= visible(viewer)
     click(widget, "Transfer")
     assert "Choose a layer for the target" in widget.activity.status.text()
     widget.inputs["target"].choose(add(viewer, "next", sample("target_2", 320)))
@@ -234,7 +236,7 @@ def test_the_mesh_and_band_widgets_work_alone(viewer):
     mean = viewer.layers["Band approximation"]
     assert mean.data[0, 0] == pytest.approx(4 * pixels.to_grey(face.image)[:4, :4].mean() / 255)
     assert mean.data_to_world([0, 0]) == pytest.approx((3, 3))
-    bands.band.setCurrentText("Band vertical2")
+    bands.band.value = "Band vertical2"
     assert {name for name in visible(viewer) if name.startswith("Band")} == {"Band vertical2"}
 
 
@@ -244,10 +246,10 @@ def test_a_large_face_is_previewed_while_it_moves_and_then_made_in_full(viewer):
     click(widget, "Transfer")
     shown = viewer.layers["Result close-up"]
     rows, corner = len(shown.data), shown.data_to_world([-0.5, -0.5])
-    widget.basics.controls["strength"].setValue(0.5)
+    widget.basics.controls["strength"].value = 0.5
     settle(widget.activity)
     preview = shown.data
-    assert len(preview) == rows // 2
+    assert len(preview) == (rows + 1) // 2
     assert shown.data_to_world([-0.5, -0.5]) == pytest.approx(corner)
     settle(widget)
     assert np.array_equal(

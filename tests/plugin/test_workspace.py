@@ -65,10 +65,11 @@ def test_a_workspace_gives_the_same_result_without_the_files(viewer, tmp_path):
 def test_an_animation_and_a_frontalization_come_back(viewer, tmp_path):
     viewer.open_sample("napari-fet", "keyframes")
     animation, frontal = open_widget(viewer, "Animate"), open_widget(viewer, "Frontalize")
-    animation.start()
+    animation.run()
     settle(animation)
     frontal.run()
     settle(frontal)
+    animation.come_forward()
     states = animation.state(), frontal.state()
     capture(viewer)(tmp_path / "both.fet")
     start_afresh(viewer)
@@ -78,6 +79,8 @@ def test_an_animation_and_a_frontalization_come_back(viewer, tmp_path):
         settle(widget)
         assert not widget.activity.refused
         assert widget.state() == state
+    shown = {each.name for each in viewer.layers if each.visible}
+    assert shown == {"Synthesized source", "Result close-up", "Captions"}
 
 
 def test_version_1_opens_whole(viewer):

@@ -57,8 +57,11 @@ def test_the_probes_equation_adds_up_and_its_triangle_matches(method):
     found = probe(result, "neutral", centre, "vertical1")
     assert found.triangle == number
     np.testing.assert_allclose(found.position, found.corners["result"].mean(axis=0))
-    _, numbers, total = found.text.splitlines()[2].split("=")
-    assert eval(numbers.replace("x", "*")) == pytest.approx(float(total), abs=0.003)
+    lines = found.text.splitlines()[1:]
+    assert [line[:3] for line in lines] == ["(3)", "(4)", "(5)", "(6)"]
+    for line in lines:
+        *_, numbers, total = line.replace("x", "*").split("=")
+        assert eval(numbers) == pytest.approx(eval(total), abs=0.01)
     assert probe(result, "target", np.array([1.0, 1.0]), "vertical1") is None
 
 

@@ -21,6 +21,7 @@ from qtpy.QtWidgets import (
 from napari_fet.dynamic.settings import MAX_KEYFRAMES, ReenactSettings, TimingSettings
 from napari_fet.errors import InputError, SettingError
 from napari_fet.io.video import SUFFIXES
+from napari_fet.plugin.board.taking import KEPT
 from napari_fet.plugin.expressions import NamedExpression, ask_for_expression
 from napari_fet.plugin.forms import LayerChoice, SettingsForm, button, choice, form, row, slider
 from napari_fet.plugin.layers import is_ours
@@ -33,6 +34,14 @@ EVERY_FRAME, PICKED, LISTED = "Every frame", "Keyframes, picked", "Keyframes, li
 def is_stack(layer: Image) -> bool:
     shape = layer.level_shapes[0]
     return len(shape) == 3 and shape[0] > 1 and shape[2] > 4
+
+
+def _likely_keyframes(layers: list[Image]) -> list[Image]:
+    """The last run of layers that are called keyframes, or else all that are no targets."""
+    layers = [e for e in layers if "target" not in e.name.lower() and KEPT not in e.metadata]
+    named = [each for each in layers if each.name.lower().startswith("keyframe")]
+    starts = [at for at, each in enumerate(named) if re.match(r"\D*1\b", each.name)]
+    return named[max(starts, default=0) :] or layers
 
 
 def _is_expression(keyframe: Any) -> bool:
@@ -84,18 +93,20 @@ class KeyframeInputs(QWidget):
         self.sources.valueChanged.connect(self._count_sources)
         self.timing.changed.connect(self.changed)
 
-    def offer(self, layers: Iterable[Layer], target: Layer | None) -> None:
-        """Follow the viewer's layers. Until the user chooses, all but the targets are ticked."""
+    def offer(self, layers: Iterable[Layer], target: Layer | None, may_guess: bool) -> None:
+        """Follow the viewer's layers. Until the user chooses, the likely keyframes are ticked."""
         images = [each for each in layers if isinstance(each, Image) and not is_ours(each)]
-        if self._is_settled:
+        if self._is_settled or not may_guess:
             offered = [*images, *filter(_is_expression, self._offered.values())]
             self._fill(offered, [each for each in self.ticked if each in offered])
         else:
             others = [each for each in images if each is not target and not is_stack(each)]
-            self._fill(images, [each for each in others if "target" not in each.name.lower()])
+            self._fill(images, _likely_keyframes(others))
             people = {each.name.partition(", ")[0] for each in self.layers}
-            if all(", " in each.name for each in self.layers):  # as in "Source 2, smiling"
-                self.sources.setValue(len(people) if 2 * len(people) <= len(self.layers) else 1)
+            are_named = all(", " in each.name for each in self.layers)  # as in "Source 2, smiling"
+            self.sources.setValue(
+                len(people) if are_named and 2 * len(people) <= len(self.layers) else 1
+            )
 
     def choose(self, keyframes: list[Any]) -> None:
         self._fill(list(self._offered.values()), keyframes)
@@ -181,10 +192,10 @@ class ClipInputs(QWidget):
         self.count.setRange(2, MAX_KEYFRAMES)
         self.count.setValue(5)
         self.numbers = QLineEdit(placeholderText="0, 20, 40")
-        neutral = self.settings.controls["neutral_frame"]
+        neutral = self.settings.controls["neutral_frame"].native
         neutral.setSpecialValueText("found for you")
         for name in ("neutral_frame", "person"):
-            self.settings.controls[name].setKeyboardTracking(False)
+            self.settings.controls[name].native.setKeyboardTracking(False)
         self._listing = row(
             self.numbers, button("Add this frame", lambda: self._add(current_frame()))
         )

@@ -10,11 +10,11 @@ from qtpy.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from napari_fet.dynamic.sequence import Frames
 from napari_fet.errors import InputError
-from napari_fet.plugin.animate.display import Display, Lull
+from napari_fet.plugin.animate.display import Display
 from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.forms import button, choice, row
 from napari_fet.plugin.plots import Plot
-from napari_fet.plugin.work import Activity
+from napari_fet.plugin.work import Activity, Lull
 from napari_fet.views.animation import animation_of
 from napari_fet.views.animation_plots import Curve, curves_of, draw_curves, draw_factors
 

@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QFileDialog, QLineEdit, QListView
 from napari_fet.batch.settings import RunSettings
 from napari_fet.errors import InputError
 from napari_fet.plugin.base import FetWidget
+from napari_fet.plugin.docking import open_widget
 from napari_fet.plugin.forms import SettingsForm, button, row
 from napari_fet.plugin.work import Report, plain_label
 
@@ -88,7 +89,6 @@ class BatchWidget(FetWidget):
         self.add(self.remake)
         self.add_section("Where it runs", self.settings)
         self.add(self.rows, self.details)
-        self.setMinimumHeight(400)  # or the transfer's dock would push the list out of sight
 
     def list_work(self) -> None:
         settings = self.remake.values()
@@ -125,13 +125,10 @@ class BatchWidget(FetWidget):
             if result.source:
                 first, last = result.source.pictures[0], result.source.pictures[-1]
                 paths = None if last.mix else first.path, last.text, result.target.path
-                transfer = self._dock("Transfer expression")
+                transfer = open_widget(self.viewer, "Transfer expression")
                 transfer.open_files(*paths, result.settings, steps.detection)
             else:
-                self._dock("Landmark workbench").open_folder(result.target.path)
-
-    def _dock(self, name: str) -> Any:
-        return self.viewer.window.add_plugin_dock_widget("napari-fet", name)[1]
+                open_widget(self.viewer, "Landmark workbench").open_folder(result.target.path)
 
     def _start(self, label: str, work: Callable[[str, Report], "Batch"]) -> None:
         recipe = self.recipe.text().strip()

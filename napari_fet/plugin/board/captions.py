@@ -1,4 +1,4 @@
-"""The text over a board's panels, sized to fit them at any zoom."""
+"""The board's text: captions and colour bars' numbers in a layer, and a large note under them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,47 +7,65 @@ import numpy as np
 from napari import Viewer
 from napari.layers import Points
 
-from napari_fet.plugin.layers import add_quietly, mark_ours
+from napari_fet.plugin.layers import add_quietly, mark_ours, switch
+from napari_fet.views.layout import LETTER, LINE, Cell
 
-LINE_HEIGHT = 56
-"""The room for a line, in the board's units."""
-
-_LARGEST = 12  # points
-_PIXELS_A_POINT = np.array([2.0, 0.8])  # a line's height and a letter's width
+_NOTE_LETTERS = 56  # in a line; a fixed number, so that the note holds still as its text changes
+_NOTE_SHARE = 0.25  # the most of the canvas's height that it takes
 
 
 class Captions:
-    def __init__(self, viewer: Viewer, width: float) -> None:
-        self._viewer, self._width = viewer, width
-        self.layer: Points | None = None
-        self._texts: list[str] = []
-        viewer.scene.camera.events.zoom.connect(self._fit)
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer, self._layer = viewer, None
+        self._shown: Any = None
+        self._overlay_before: dict[str, Any] | None = None
 
-    def show(self, texts: Sequence[str], spots: Any) -> Points:
-        """Centre each text on its spot."""
-        layer = self.layer
-        if layer is None or layer not in self._viewer.layers:
+    @property
+    def layer(self) -> Points | None:
+        return self._layer if self._layer in self._viewer.layers else None
+
+    def show(self, cells: Sequence[Cell]) -> None:
+        texts = [text for cell in cells for text in cell.texts()]
+        if (layer := self.layer) is None:
             clear = {"face_color": "transparent", "border_color": "transparent"}
-            layer = self.layer = mark_ours(Points(name="Captions", **clear))
+            layer = self._layer = mark_ours(Points(name="Captions", **clear))
             add_quietly(self._viewer, layer)
-            self._texts = []
-        if self._texts != texts or not np.array_equal(layer.data, spots):
-            layer.visible = True  # first, as napari keeps a hidden layer's old point numbers
-            self._texts = list(texts)
-            if not np.array_equal(layer.data, spots):
+            self._shown = None
+        colour = "black" if self._viewer.theme == "light" else "white"
+        if self._shown != (wanted := (texts, cells[0].font_size, colour)):
+            self._shown = wanted
+            switch(layer, True)  # first, as napari keeps a hidden layer's old point numbers
+            if not np.array_equal(layer.data, spots := np.array([text[1:] for text in texts])):
                 layer.data = spots
                 layer.selected_data, layer.editable = set(), False
-            colour = "black" if self._viewer.theme == "light" else "white"
-            layer.text = {"string": self._texts, "size": self._size(), "color": colour}
-        return layer
+            strings = {"array": [text[0] for text in texts], "default": ""}
+            layer.text = {"string": strings, "size": cells[0].font_size, "color": colour}
 
-    def _size(self) -> float:
-        letters = max(len(line) for text in self._texts for line in text.split("\n"))
-        room = self._viewer.scene.camera.zoom * np.array(
-            [LINE_HEIGHT, self._width / max(letters, 1)]
+    def show_note(self, note: str) -> float:
+        """Returns the height that it takes at the foot of the canvas."""
+        overlay, (height, width) = self._viewer.canvas.overlays.text, self._viewer.canvas.size
+        if not note:
+            if self._overlay_before:
+                overlay.update(self._overlay_before)
+            self._overlay_before = None
+            return 0
+        lines = note.count("\n") + 1
+        size = int(
+            max(min(width / (LETTER * _NOTE_LETTERS), _NOTE_SHARE * height / (LINE * lines)), 6)
         )
-        return float(np.clip(np.floor(2 * (room / _PIXELS_A_POINT).min()) / 2, 1, _LARGEST))
+        wanted = {"text": note, "font_size": size, "position": "bottom_left", "visible": True}
+        self._overlay_before = self._overlay_before or {
+            key: getattr(overlay, key) for key in wanted
+        }
+        for key, value in wanted.items():
+            setattr(overlay, key, value)
+        return LINE * size * lines + 16
 
-    def _fit(self) -> None:
-        if self._texts and self.layer is not None and self.layer.visible:
-            self.layer.text.size = self._size()
+    def hide(self) -> None:
+        switch(self.layer, False)
+        self._shown = None
+        self.show_note("")
+
+    def remove(self) -> None:
+        if self.layer is not None:
+            self._viewer.layers.remove(self.layer)

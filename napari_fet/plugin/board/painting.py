@@ -14,7 +14,7 @@ from napari_fet.plugin.pictures import placement_of, shown_index
 
 
 class Painting:
-    """The board's guest for a painted layer, which goes back to lie over its picture's own."""
+    """The overlay of a painted layer, which off the board lies over its picture's own."""
 
     def __init__(self, labels: Labels, picture: Layer) -> None:
         self.labels, self.picture = labels, picture
@@ -36,8 +36,8 @@ class Painting:
         return np.asarray(self.labels.data[shown_index(viewer, self.labels)])
 
 
-def new_labels(viewer: Viewer, face: Face, name: str) -> Labels:
-    """An empty layer of the picture's size, with the brush in the user's hand."""
+def new_labels(viewer: Viewer, face: Face, name: str, brush: float = 0.25) -> Labels:
+    """An empty layer of the picture's size, with a `brush` of so many face widths in hand."""
     labels = viewer.add_labels(np.zeros(face.image.shape[:2], np.uint8), name=name, opacity=0.35)
-    labels.brush_size, labels.mode = max(round(face_width(face.landmarks) / 4), 1), "paint"
+    labels.brush_size, labels.mode = max(round(face_width(face.landmarks) * brush), 1), "paint"
     return labels

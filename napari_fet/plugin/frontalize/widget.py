@@ -1,9 +1,10 @@
 """Frontalize: one layer in, and every stage of turning its face to the front."""
 
+from collections.abc import Callable
 from typing import Any
 
 from napari import Viewer
-from napari.layers import Labels
+from napari.layers import Image, Labels
 from qtpy.QtCore import QSignalBlocker, Qt
 from superqt import QLabeledSlider
 
@@ -15,25 +16,23 @@ from napari_fet.geometry.alignment import face_width
 from napari_fet.geometry.panels import Panel, portrait_frame
 from napari_fet.geometry.window import Window
 from napari_fet.io.record import FaceRecord
-from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
-from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.board.painting import new_labels
-from napari_fet.plugin.forms import Picker, SettingsForm, button, form, row
-from napari_fet.plugin.landmarks.layer import LandmarkLayer, with_landmarks
+from napari_fet.plugin.board.scene import Scene
+from napari_fet.plugin.board.taking import Stages, Taking
+from napari_fet.plugin.forms import LayerChoice, Picker, SettingsForm, button, form, row
+from napari_fet.plugin.live import LiveWidget
 from napari_fet.plugin.work import plain_label
-from napari_fet.settings import refuse_unknown
 from napari_fet.views.frontal import VIEWS, stage_panels
 from napari_fet.views.preview import frame_still_fits
 
 _WIDEST = 512  # pixels across the face in a panel; what is saved has the picture's own size
 
 
-class FrontalWidget(FetWidget):
+class FrontalWidget(LiveWidget):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
         self.result: Frontalization | None = None
-        self.landmarks: LandmarkLayer | None = None
         self._framed: tuple[Face, Window] | None = None
 
         self.input = self.layer_choice()
@@ -44,10 +43,8 @@ class FrontalWidget(FetWidget):
         self.step.setValue(1)
         self.step.setToolTip("How many stages of the cascade the shown shape has been through")
         self.occluders = self.layer_choice(Labels, guess=lambda _: None, none="none")
-        self.model, self.detection = (
-            SettingsForm(FrontalSettings, ["model"]),
-            SettingsForm(DetectionSettings),
-        )
+        self.model = SettingsForm(FrontalSettings, ["model"])
+        self.taking = Taking(self, lambda: [self.result and self.result.face.path], self._stages)
 
         self.add(form({"Picture": self.input}), self.basics, button("Frontalize", self.run))
         self.add(self.picker, self.sentence, form({"Cascade stage": self.step}))
@@ -55,77 +52,55 @@ class FrontalWidget(FetWidget):
         self.add(form({"Occluders": self.occluders}), paint)
         keep = button("Add as a picture", self._keep, "A layer that the other widgets can use")
         self.add(row(button("Save…", self._save, "The result, at the picture's resolution"), keep))
+        self.add(self.taking)
         self.add_section("Models", self.model, self.detection)
 
         for signal in (self.basics.changed, self.model.changed, self.occluders.chosen):
             signal.connect(self.redraw)
         self.step.valueChanged.connect(self.redraw)
         self.input.chosen.connect(self._input_changed)
-        self.detection.changed.connect(self._input_changed)
         self.picker.picked.connect(self._view_picked)
-        self.board.revealed.connect(lambda _: self.picker.pick("all"))
-        self.listen(self.viewer.dims.events.current_step, self._picture_changed)
 
     def settings(self) -> FrontalSettings:
         return FrontalSettings(**self.basics.values(), **self.model.values())
 
-    def run(self) -> None:
-        """Find the face, turn it to the front, and from then on follow every change."""
-        with self.refusals():
-            image = pictures.require(self.input.layer, "picture")
-            with_landmarks(
-                self.viewer, self.activity, [image], self._start, **self.detection.values()
-            )
+    def input_layers(self) -> list[Image]:
+        return [pictures.require(self.input.layer, "picture")]
 
-    def redraw(self) -> None:
-        if self.landmarks is None:
-            return
-        with self.refusals():
-            face, settings = self.landmarks.face(), self.settings()
-            painted = self.painted(self.occluders.layer, self.landmarks.snapshot.layer, self.redraw)
-            # The frame and the size stay while a point is dragged, or the point would run away.
-            if not self._framed or not frame_still_fits(face, self._framed[0]):
-                self._framed = face, portrait_frame(face)
-            width, frame = min(face_width(self._framed[0].landmarks), _WIDEST), self._framed[1]
-            view, step = self.picker.current, self.step.value()
+    def started(self) -> None:
+        self.input.choose(self.input.layer)
+        self.activity.say("\n".join(self.landmarks[0].notes))
 
-            def work() -> tuple[Frontalization, list[Panel]]:
-                done = frontalize_with(face, settings, painted, width)
-                return done, stage_panels(done, view, min(step, len(done.steps) - 1), frame)
+    def job(self) -> Callable[[], tuple[Frontalization, list[Panel]]]:
+        face, settings = self.landmarks[0].face(), self.settings()
+        painted = self.painted(self.occluders, self.landmarks[0].snapshot.layer)
+        # The frame and the size stay while a point is dragged, or the point would run away.
+        if not self._framed or not frame_still_fits(face, self._framed[0]):
+            self._framed = face, portrait_frame(face)
+        width, frame = min(face_width(self._framed[0].landmarks), _WIDEST), self._framed[1]
+        view, step = self.picker.current, self.step.value()
 
-            self.activity.redraw(work, lambda results: self._show(*results))
+        def work() -> tuple[Frontalization, list[Panel]]:
+            done = frontalize_with(face, settings, painted, width)
+            return done, stage_panels(done, view, min(step, len(done.steps) - 1), frame)
 
-    def _start(self, found: list[LandmarkLayer]) -> None:
-        (self.landmarks,), image = found, found[0].snapshot.layer
-        self.input.choose(image)
-        self.follow(found[0], self.redraw, found[0].changed)
-        self.follow(image, self._picture_changed, image.events.data)
-        self.activity.say("\n".join(found[0].notes))
-        self.redraw()
+        return work
 
-    def _show(self, done: Frontalization, panels: list[Panel]) -> None:
-        if self.landmarks is None:
-            return
-        self.result = done
-        self.step.setMaximum(len(done.steps) - 1)
-        is_painting = self.painting and self.painting.labels in self.viewer.layers
-        guests: list[Any] = [self.painting] if is_painting else []
-        self.board.show(panels, 3 if len(panels) == 6 else 4, {0: [*guests, self.landmarks]})
+    def show_result(self, result: tuple[Frontalization, list[Panel]]) -> None:
+        self.result, panels = result
+        self.step.setMaximum(len(self.result.steps) - 1)
+        self.present(Scene(panels, overlays={0: [*self.paintings.values(), self.landmarks[0]]}))
 
     def _input_changed(self) -> None:
-        if self.landmarks and self.input.layer is None:
-            self.landmarks = self.result = None
-            self.board.leave()
-            self.activity.say("The picture is gone. Choose another layer, then Frontalize.")
-        elif self.landmarks:
-            if self.input.layer is not self.landmarks.snapshot.layer:
-                self.landmarks = None
+        if self.landmarks:
+            with QSignalBlocker(self.occluders):
                 self.occluders.choose(None)  # they were painted on the other picture
-            self.run()
+        self.inputs_changed()
 
-    def _picture_changed(self) -> None:
-        if self.landmarks and not self.landmarks.snapshot.is_current(self.viewer):
-            self.run()
+    def _stages(self) -> Stages:
+        done, step = self.result, self.step.value()
+        assert done is not None
+        return lambda: {"kept": stage_panels(done, "all", step)}
 
     def _view_picked(self) -> None:
         self.sentence.setText(VIEWS[self.picker.current])
@@ -155,7 +130,6 @@ class FrontalWidget(FetWidget):
 
     def _keep(self) -> None:
         def add(face: Face) -> None:
-            self.board.leave()
             layer = self.viewer.add_image(
                 face.image,
                 name=f"{self.input.currentText()} from the front",
@@ -171,30 +145,21 @@ class FrontalWidget(FetWidget):
         if done := self._done():
             self.activity.run("Frontalizing…", lambda _: done.at_full_size().as_face(), add)
 
-    def state(self) -> dict[str, Any]:
-        layers = {"picture": self.input.layer, "occluders": self.occluders.layer}
+    @property
+    def _layer_choices(self) -> dict[str, LayerChoice]:
+        return {"picture": self.input, "occluders": self.occluders}
+
+    def own_state(self) -> dict[str, Any]:
         return {
-            "layers": {role: layer.name for role, layer in layers.items() if layer is not None},
+            "layers": self.chosen_names(self._layer_choices),
             "settings": self.basics.values(),
-            "smallest_face": self.detection.values()["smallest_face"],
-            "detector": self.detection.values()["detector"],
             "view": self.picker.current,
             "step": self.step.value(),
-            "has_run": self.landmarks is not None,
         }
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.landmarks = None
-        for role, control in (("picture", self.input), ("occluders", self.occluders)):
-            name = state["layers"].get(role)
-            control.choose(self.viewer.layers[name] if name else None)
+    def restore_own(self, state: dict[str, Any]) -> None:
+        self.choose_named(self._layer_choices, state["layers"])
         self.basics.set_values(FrontalSettings.from_mapping(state["settings"]).as_mapping())
-        detector = state.get("detector", "auto")
-        self.detection.set_values({"smallest_face": state["smallest_face"], "detector": detector})
         self.step.setValue(state["step"])
-        refuse_unknown([state["view"]], VIEWS, "view")
-        with QSignalBlocker(self.picker):
-            self.picker.pick(state["view"])
+        self.picker.set_current(state["view"])
         self.sentence.setText(VIEWS[state["view"]])
-        if state["has_run"]:
-            self.run()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from magicgui import widgets
 from napari import Viewer
 from napari.layers import Points, Shapes
 
@@ -11,32 +12,33 @@ from napari_fet.face import as_landmarks
 from napari_fet.geometry import mesh
 from napari_fet.geometry.alignment import face_width
 from napari_fet.plugin import pictures
-from napari_fet.plugin.base import FetWidget
-from napari_fet.plugin.forms import button, form
 from napari_fet.plugin.layers import mark_ours, place
+from napari_fet.plugin.tools.tool import Tool
 from napari_fet.scheme import COUNT
 
 
-class MeshWidget(FetWidget):
+class MeshWidget(Tool):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
-        self.points = self.layer_choice(Points, guess=_last_face, ours_too=True)
+        self.points = widgets.ComboBox(label="Landmarks", choices=self._faces)
         self.meshes: dict[Points, Shapes] = {}
-        self.add(form({"Landmarks": self.points}), button("Triangulate", self.run))
+        self.lay_out(self.points, action="Triangulate")
 
     def run(self) -> None:
-        with self.refusals():
-            points = pictures.require(self.points.layer, "landmarks")
-            is_new = points not in self.meshes
-            self._triangulate(points, add=True)
-            if is_new:
-                events = points.events
-                for signal in (events.data, events.scale, events.translate, events.affine):
-                    self.listen(signal, self._moved)
+        points = pictures.require(self.points.value, "landmarks")
+        is_new = points not in self.meshes
+        self._triangulate(points, add=True)
+        if is_new:
+            for name in ("data", "scale", "translate", "affine"):
+                getattr(points.events, name).connect(self._moved)
+
+    def _faces(self, _box: Any) -> list[tuple[str, Points]]:
+        layers = (each for each in reversed(self.viewer.layers) if isinstance(each, Points))
+        return [(each.name, each) for each in layers if len(each.data) == COUNT]
 
     def _moved(self, event: Any) -> None:
         if len(event.source.data) == COUNT and self.meshes[event.source] in self.viewer.layers:
-            with self.refusals():
+            with self.activity.refusals():
                 self._triangulate(event.source)
 
     def _triangulate(self, points: Points, add: bool = False) -> None:
@@ -58,7 +60,3 @@ class MeshWidget(FetWidget):
             self.meshes[points].data = [(corners, "polygon") for corners in triangles]
         place(self.meshes[points], pictures.placement_of(points))
         self.activity.say(f"{len(triangles)} triangles. They follow the points after each drag.")
-
-
-def _last_face(layers: list[Points]) -> Points | None:
-    return next((each for each in reversed(layers) if len(each.data) == COUNT), None)

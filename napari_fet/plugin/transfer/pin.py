@@ -1,5 +1,6 @@
 """Pin a result, and flip between it and the current one."""
 
+from dataclasses import replace
 from typing import Any
 
 from qtpy.QtCore import Signal
@@ -35,7 +36,9 @@ class Pin(QWidget):
         self.pin.setEnabled(True)
         panels = list(shown.panels)
         if self.flip.isChecked() and "result" in shown.roles:
-            panels[shown.roles.index("result")] = self.pinned
+            panels[shown.roles.index("result")] = self.pinned and replace(
+                self.pinned, landmarks=shown.frames["target"].local(shown.transfer.landmarks)
+            )
         return panels
 
     def state(self) -> dict[str, Any] | None:

@@ -1,62 +1,58 @@
-"""The probe: the blend's equation under the mouse, and its triangle lit on every face."""
+"""The probe: equations 3 to 6 for the pixel under the mouse, and its triangle on every face."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from napari import Viewer
-from qtpy.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QCheckBox
 
 from napari_fet.geometry.panels import View
 from napari_fet.plugin.board.board import Board
-from napari_fet.plugin.layers import ViewLayers
-from napari_fet.plugin.work import plain_label
+from napari_fet.plugin.board.scene import Scene
 from napari_fet.views.lesson import Shown
 from napari_fet.views.probe import probe
 
-_LAYER = "Probed triangle"
 _HINT = "Point at a face."
+_LINES = 5
 
 
-class ProbeReadout(QWidget):
+class ProbeSwitch(QCheckBox):
+    """It stays on the last pixel that was pointed at, and works it out anew for each result."""
+
+    moved = Signal()
+
     def __init__(self, board: Board) -> None:
-        super().__init__()
-        self.switch, self.readout = QCheckBox("Probe"), plain_label(_HINT)
-        self.switch.setToolTip("Point at a pixel to see its triangle and its numbers")
-        self.readout.setMinimumHeight(5 * self.fontMetrics().height())
-        self.layers, self._board = ViewLayers(board.viewer), board
-        self._shown: Shown | None = None
-        self._band = ""
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.readout)
-        self.hide()
-        self.switch.toggled.connect(self._switched)
+        super().__init__("Probe")
+        self.setToolTip("Point at a pixel to see its triangle and its numbers")
+        self._board = board
+        self._scene: Scene | None = None
+        self._roles: list[str] = []
+        self._spot: tuple[str, Any] | None = None
 
-    def follow(self, shown: Shown, band: str) -> None:
-        self._shown, self._band = shown, band
+    def over(self, scene: Scene, shown: Shown, band: str) -> Scene:
+        """The scene with the probe's numbers and triangles, if it is switched on."""
+        self._scene, self._roles = None, shown.roles
+        if not self.isChecked():
+            return scene
+        is_on_a_face = self._spot and self._spot[0] in shown.roles
+        found = probe(shown.transfer, *self._spot, band) if self._spot and is_on_a_face else None
+        panels, text = list(scene.panels), found.text if found else _HINT
+        for number, (role, panel) in enumerate(zip(shown.roles, panels, strict=False)):
+            if found and role and panel:
+                corners = found.corners[role]
+                lines = np.stack([corners, np.roll(corners, 1, axis=0)], axis=1)
+                panels[number] = panel.plus(View("Probed triangle", lines, "lines", colour="lime"))
+        self._scene = replace(
+            scene, panels=panels, note=text + "\n " * (_LINES - 1 - text.count("\n"))
+        )
+        return self._scene
 
-    def hovered(self, viewer: Viewer, event: Any) -> None:
-        if not self.switch.isChecked() or not self._shown or event.is_dragging:
+    def hovered(self, _viewer: Viewer, event: Any) -> None:
+        if self._scene is None or self._board.scene is not self._scene or event.is_dragging:
             return
-        roles, at = self._shown.roles, self._board.locate(event.position)
-        role = roles[at[0]] if at and at[0] < len(roles) else ""
-        found = probe(self._shown.transfer, role, at[1], self._band) if at and role else None
-        self.readout.setText(found.text if found else _HINT)
-        if found is None:
-            return
-        lines = []
-        for each, placement in zip(roles, self._board.placements, strict=False):
-            if each:
-                corners = found.corners[each] @ placement[:2, :2].T + placement[:2, 2]
-                lines.append(np.stack([corners, np.roll(corners, 1, axis=0)], axis=1))
-        view = View(_LAYER, np.concatenate(lines), "lines", limits=(0, 1000), colour="yellow")
-        layer = self.layers.show(view, np.eye(3))
-        if viewer.layers[-1] is not layer:
-            viewer.layers.move(viewer.layers.index(layer), len(viewer.layers))
-        if not layer.visible:
-            layer.visible = True
-
-    def _switched(self, on: bool) -> None:
-        self.setVisible(on)
-        if not on:
-            self.layers.remove(_LAYER)
+        at = self._board.locate(event.position)
+        if at and at[0] < len(self._roles) and self._roles[at[0]]:
+            self._spot = self._roles[at[0]], at[1]
+            self.moved.emit()

@@ -1,13 +1,13 @@
 """Transfer expression: a source and a target in, and every stage of the transfer out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from napari import Viewer
 from napari.layers import Image, Labels, Layer
-from qtpy.QtCore import QSignalBlocker, QTimer
-from qtpy.QtWidgets import QCheckBox, QLineEdit
+from qtpy.QtCore import QSignalBlocker
+from qtpy.QtWidgets import QCheckBox
 
 from napari_fet.evaluation.settings import ScoreSettings
 from napari_fet.face import Face
@@ -16,94 +16,134 @@ from napari_fet.io.files import StrPath
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin import pictures
-from napari_fet.plugin.base import FetWidget
-from napari_fet.plugin.board.board import Guest
 from napari_fet.plugin.board.painting import new_labels
-from napari_fet.plugin.expressions import NamedExpression, ask_for_expression
+from napari_fet.plugin.board.result import ResultLayer
+from napari_fet.plugin.board.scene import InPlace, Overlay, Scene
+from napari_fet.plugin.board.taking import Stages, Taking
+from napari_fet.plugin.expressions import NamedExpression
 from napari_fet.plugin.findings import Findings
 from napari_fet.plugin.following import follow_person
-from napari_fet.plugin.forms import Picker, SettingsForm, button, choice, form, row
-from napari_fet.plugin.landmarks.layer import LandmarkLayer, add_in_turn, with_landmarks
-from napari_fet.plugin.layers import ViewLayers, is_ours
-from napari_fet.plugin.transfer.inputs import guess_three, source_pairs
+from napari_fet.plugin.forms import (
+    LayerChoice,
+    Picker,
+    SettingsForm,
+    button,
+    choice,
+    form,
+    remark,
+    row,
+    set_remark,
+    title_of,
+)
+from napari_fet.plugin.landmarks.layer import LandmarkLayer, known_landmarks
+from napari_fet.plugin.lesson import lesson_button
+from napari_fet.plugin.live import LiveWidget
+from napari_fet.plugin.transfer.inputs import TransferInputs, source_pairs
 from napari_fet.plugin.transfer.pin import Pin
-from napari_fet.plugin.transfer.probe import ProbeReadout
-from napari_fet.plugin.transfer.saving import Saving
+from napari_fet.plugin.transfer.probe import ProbeSwitch
+from napari_fet.plugin.transfer.saving import FinishedTransfer, SaveButtons
 from napari_fet.plugin.transfer.steps import StepsForm
 from napari_fet.plugin.transfer.wavelets import WaveletPanel
-from napari_fet.plugin.work import plain_label
-from napari_fet.static.aligned import ROLES
+from napari_fet.plugin.work import Lull, plain_label
+from napari_fet.plugin.workspace import ask_and_save
 from napari_fet.static.applying import Transfer
-from napari_fet.static.expression import expression_between
+from napari_fet.static.expression import Expression, expression_between
 from napari_fet.static.settings import TransferSettings
 from napari_fet.views import stages
 from napari_fet.views.lesson import VIEWS, Request, Shown, show
+from napari_fet.views.lesson_parts import Part
 from napari_fet.views.preview import Preview, frame_still_fits, needs_preview
+from napari_fet.views.remarks import transfer_remarks
 
-_PAUSE = 200  # ms without a change, after which a preview gives way to the full result
+_BASICS = ("method", "strength")
 
 
-class TransferWidget(FetWidget):
+class TransferWidget(LiveWidget):
+    """`landmarks` has one for each of the inputs' roles, and so the target's last."""
+
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
         self.shown: Shown | None = None
-        self.landmarks: list[LandmarkLayer] = []  # with a stored expression, only the target's
-        self.stored: NamedExpression | None = None
-        self.findings = Findings(self.activity)
-        self.whole = ViewLayers(self.viewer)
+        self.findings, self.whole = Findings(self.activity), ResultLayer(self.viewer)
         self._request: Request | None = None
         self._faces: tuple[Face, ...] = ()
-        self._sources: dict[tuple[Layer, Layer], list[LandmarkLayer]] = {}
+        self._roles: tuple[str, ...] = ()
+        self._transferred: list[tuple[Layer, Layer]] = []
         self._preview: Preview | None = None
-        self._settling = QTimer(self, singleShot=True, interval=_PAUSE, timeout=self._compute)
-        self._view_of_layer: dict[str, str] = {}
+        self._settling = Lull(self, self._compute_in_full)
 
-        self.inputs = {
-            role: self.layer_choice(guess=lambda layers, at=index: guess_three(layers)[at])
-            for index, role in enumerate(ROLES)
-        }
-        self.expression = QLineEdit(placeholderText="A file, or a mix", clearButtonEnabled=True)
-        self.expression.setToolTip("A stored expression to use in place of the source's pictures")
+        self.sources = TransferInputs(self.board, self.layer_choice)
+        self.inputs = self.sources.choices
+        self.basics = SettingsForm(TransferSettings, _BASICS)
         self.strengths = SettingsForm(TransferSettings, ["shape_strength", "shading_strength"])
-        self.steps = StepsForm()
-        self.basics = SettingsForm(TransferSettings, ["method", "strength"])
-        self.picker, self.sentence, self.band = Picker(VIEWS, "result"), plain_label(), choice()
+        self.steps, self.wavelets = StepsForm(), WaveletPanel()
+        self.existing = SettingsForm(TransferSettings, ["existing", "take_off"])
+        self.parts = SettingsForm(TransferSettings, ["regions", "side", "mouth", "shape"])
+        self.scoring = SettingsForm(ScoreSettings)
+        self.limit, self.eraser = (
+            self.layer_choice(Labels, guess=lambda _: None, none="none") for _ in range(2)
+        )
+        self.picker = Picker(VIEWS, "result", columns=6, numbered=len(stages.STAGES))
+        self.sentence, self.band, self.changed_settings = plain_label(), choice(), remark()
+        self.probe, self.pin = ProbeSwitch(self.board), Pin()
+        self.show_points = QCheckBox("Points", checked=True, toolTip="Show the landmarks")
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
         self._band_row = form({"Band": self.band})
         self._band_row.hide()
-        self.probe, self.pin = ProbeReadout(self.board), Pin()
-        self.show_points = QCheckBox("Points", checked=True, toolTip="Show the landmarks")
-        self.parts = SettingsForm(TransferSettings, ["regions", "side", "mouth", "shape"])
-        self.limit = self.layer_choice(Labels, guess=lambda _: None, none="none")
-        self.wavelets = WaveletPanel()
-        self.detection, self.scoring = SettingsForm(DetectionSettings), SettingsForm(ScoreSettings)
-        self.saving = Saving(self)
-
-        *source, target = ((stages.TITLES[role], each) for role, each in self.inputs.items())
-        ask = button("Open…", lambda: self.open_expression(ask_for_expression(self)))
-        self.add(form(dict([*source, ("Or an expression", row(self.expression, ask)), target])))
-        self.add(self.basics, button("Transfer", self.run), self.picker, self._band_row)
-        self.add(self.sentence, row(self.pin, self.probe.switch, self.show_points), self.probe)
-        paint = button("Paint a limit", self._paint_limit, "Only what you paint may change")
-        self.add_section("Shape and shading", self.strengths, self.steps)
-        self.add_section("Regions", self.parts, form({"Limit": self.limit}), paint)
+        self.taking = Taking(self, lambda: self.result.inputs if self.result else [], self._stages)
+        reset = button("Reset", self.reset, "Put every setting back to its default")
+        self.add(self.sources, self.basics)
+        self.add(row(button("Transfer", self._transfer_pressed), reset, lesson_button(self)))
+        self.add(self.changed_settings, self.picker, self._band_row)
+        self.add(row(self.pin, self.probe, self.show_points), self.taking, self.sentence)
+        erase = button(
+            "Erase shading",
+            lambda: self._paint(self.eraser, "Erased shading", 0.1),
+            "Where you paint, the skin moves but gets no shading",
+        )
+        limit = button(
+            "Paint a limit",
+            lambda: self._paint(self.limit, "Transfer limit", 0.25),
+            "Only what you paint may change",
+        )
         self.wavelet_section = self.add_section("Wavelets", self.wavelets)
+        self.add_section(
+            "Shape and shading",
+            self.strengths,
+            self.steps,
+            form({"Erased": row(self.eraser, erase)}),
+        )
+        self.add_section("Regions", self.parts, form({"Limit": row(self.limit, limit)}))
+        self.add_section("The target's own expression", self.existing)
         self.add_section("Models", self.detection, self.scoring)
-        self.add_section("Save and export", self.saving)
+        saving = SaveButtons(
+            self.activity,
+            self._finished,
+            lambda *named: self.ask_save_path("Save", *named),
+            lambda: ask_and_save(self),
+        )
+        self.add_section("Save", saving)
 
-        for control in (*self._forms, self.scoring, self.pin):
+    def _connect(self) -> None:
+        for control in (*self._forms, self.scoring):
             control.changed.connect(self.redraw)
-        for signal in (*(each.chosen for each in self.inputs.values()), self.detection.changed):
-            signal.connect(self._inputs_changed)
-        self.expression.editingFinished.connect(self._expression_typed)
-        self.expression.textChanged.connect(lambda text: None if text else self._expression_typed())
-        self.band.currentTextChanged.connect(self.redraw)
-        self.limit.chosen.connect(self.redraw)
-        for switch in (self.probe.switch, self.show_points):
-            switch.toggled.connect(self.redraw)
+        for signal in (self.band.currentTextChanged, self.limit.chosen, self.eraser.chosen):
+            signal.connect(self.redraw)
+        for signal in (
+            self.pin.changed,
+            self.probe.toggled,
+            self.probe.moved,
+            self.show_points.toggled,
+        ):
+            signal.connect(self._present_again)
+        self.sources.changed.connect(self.inputs_changed)
+        self.sources.expression_asked.connect(self.open_expression)
         self.picker.picked.connect(self._view_picked)
-        self.board.revealed.connect(lambda name: self.picker.pick(self._view_of_layer[name]))
+        self.listen(self.board.revealed, self._revealed)
         self.listen_to_mouse(self.viewer.mouse_move_callbacks, self.probe.hovered)
-        self.listen(self.viewer.dims.events.current_step, self._picture_changed)
 
     @property
     def busy(self) -> bool:
@@ -111,12 +151,11 @@ class TransferWidget(FetWidget):
 
     @property
     def _forms(self) -> tuple[Any, ...]:
-        return self.basics, self.strengths, self.steps, self.parts, self.wavelets
+        return self.basics, self.strengths, self.steps, self.existing, self.parts, self.wavelets
 
     @property
-    def _roles(self) -> tuple[str, ...]:
-        """Those that a layer plays."""
-        return ROLES[2:] if self.stored else ROLES
+    def _painted_choices(self) -> dict[str, LayerChoice]:
+        return {"limit": self.limit, "erase": self.eraser}
 
     @property
     def result(self) -> Transfer | None:
@@ -125,15 +164,23 @@ class TransferWidget(FetWidget):
     def settings(self) -> TransferSettings:
         return TransferSettings(**{k: v for each in self._forms for k, v in each.values().items()})
 
-    def set_settings(self, values: dict[str, Any]) -> None:
-        for control in (*self._forms, self.detection):
+    def set_settings(self, values: Mapping[str, Any]) -> None:
+        for control in self._forms:
             control.set_values(values)
+        if values.keys() & self.detection.controls.keys():
+            self.detection.set_values(values)
+
+    def reset(self) -> None:
+        for control in self._painted_choices.values():
+            control.choose(None)
+        self.set_settings(TransferSettings().as_mapping())
 
     def open_expression(self, text: StrPath) -> None:
         """Take a stored expression, or a mix of them, as the source."""
 
         def opened(stored: NamedExpression) -> None:
-            self._use(stored)
+            self.pause()
+            self.sources.use(stored)
             if self.inputs["target"].layer is None:
                 self.activity.say("Open a picture, choose it as the target, then Transfer.")
             else:
@@ -141,56 +188,6 @@ class TransferWidget(FetWidget):
 
         if text:
             self.activity.run("Opening…", lambda _: NamedExpression.read(text), opened)
-
-    def _expression_typed(self) -> None:
-        text, had_run = self.expression.text().strip(), bool(self.landmarks)
-        if self.stored and not text:
-            self._use(None)
-            if had_run:
-                self.run()
-        elif self.expression.isModified():
-            self.expression.setModified(False)
-            self.open_expression(text)
-
-    def _use(self, stored: NamedExpression | None) -> None:
-        self.stored, self.landmarks = stored, []
-        self.expression.setText(stored.text if stored else "")
-        for role, control in self.inputs.items():
-            control.setEnabled(role in self._roles)
-        if stored and self.inputs["target"].layer is None:  # a lone picture was guessed neutral
-            self.inputs["target"].choose(self.inputs["neutral"].layer)
-
-    def run(self) -> None:
-        """Find the faces, transfer, and from then on follow every change."""
-        text = self.expression.text().strip()
-        if text and not (self.stored and self.stored.text.strip() == text):
-            return self.open_expression(text)
-        with self.refusals():
-            *source, target = (
-                pictures.require(self.inputs[role].layer, stages.TITLES[role].lower())
-                for role in self._roles
-            )
-            pairs = [(source[0], source[1])] if source else []
-            if self.picker.current == "sources":
-                offered = [e for e in self.viewer.layers if isinstance(e, Image) and not is_ours(e)]
-                pairs += source_pairs(offered)
-            wanted = [target, *(image for pair in pairs for image in pair)]
-
-            def found(landmarks: list[LandmarkLayer]) -> None:
-                self._sources |= {
-                    pair: landmarks[2 * n + 1 : 2 * n + 3] for n, pair in enumerate(pairs)
-                }
-                inputs = [*landmarks[1 : len(source) + 1], landmarks[0]]
-                add_in_turn(self.activity, inputs, lambda: self._start(inputs))
-
-            with_landmarks(
-                self.viewer,
-                self.activity,
-                wanted,
-                found,
-                with_layers=False,
-                **self.detection.values(),
-            )
 
     def open_files(
         self,
@@ -204,59 +201,137 @@ class TransferWidget(FetWidget):
 
         Without `neutral`, `expression` is a stored one.
         """
-        paths = [neutral, expression, target] if neutral else [target]
+        paths = {"neutral": neutral, "expression": expression} if neutral else {}
+        paths["target"] = target
 
         def read(_report: Any) -> tuple[NamedExpression | None, list[Any]]:
             stored = None if neutral else NamedExpression.read(expression)
-            return stored, list(map(read_picture, paths))
+            return stored, list(map(read_picture, paths.values()))
 
         def opened(stored: NamedExpression | None, images: list[Any]) -> None:
-            self._use(stored)
-            for role, path, picture in zip(self._roles, paths, images, strict=True):
+            self.pause()
+            self.sources.use(stored)
+            self.reset()
+            for (role, path), picture in zip(paths.items(), images, strict=True):
                 self.inputs[role].choose(pictures.layer_for(self.viewer, path, picture))
             self.set_settings(settings.as_mapping() | detection.as_mapping())
             self.run()
 
         self.activity.run("Opening…", read, lambda both: opened(*both))
 
-    def redraw(self) -> None:
-        if not self.landmarks:
-            return
-        with self.refusals():
-            follow_person(self.landmarks[:-1])
-            faces = tuple(each.face() for each in self.landmarks)
-            last, before = self._request, self._faces
-            is_same = last and all(map(frame_still_fits, faces, before))
-            if self.stored:
-                source = self.stored.expression
-            elif last and faces[:2] == before[:2]:  # only the target's points have moved
-                source = last.expression
-            else:
-                source = expression_between(*faces[:2])
-            self._faces = faces
-            is_same = is_same and last and last.settings.shape == self.parts.values()["shape"]
-            request = self._request = Request(
-                source,
-                faces[-1],
-                self.settings(),
-                self.painted(self.limit.layer, self.landmarks[-1].snapshot.layer, self.redraw),
-                self.picker.current,
-                self.band.currentText(),
-                last.frames if last and is_same else None,
-                self.scoring.values()["recognizer"],
-                self._source_faces() if self.picker.current == "sources" else {},
-            )
-            is_showing = request.frames and self.board.views.get(stages.RESULT) in self.board.wanted
-            if last and last.view == request.view and is_showing and needs_preview(faces):
-                self.activity.redraw(lambda: self._previewed(request, faces), self._show_preview)
-                self._settling.start()
-            else:
-                self._compute()
+    def start_part(self, part: Part, layers: Sequence[Image]) -> None:
+        """Go to the state that a part of the lesson starts from."""
+        self.probe.setChecked(False)
+        self.show_points.setChecked(part.view == "landmarks")
+        names = {role: layer.name for role, layer in zip(self.inputs, layers, strict=True)}
+        state = {"layers": names, "settings": part.settings, "view": part.view, "band": part.band}
+        self.restore(DetectionSettings().as_mapping() | state | {"pin": None, "has_run": True})
 
-    def _compute(self) -> None:
+    def run(self) -> None:
+        if text := self.sources.unread_text:
+            self.open_expression(text)
+        else:
+            super().run()
+
+    def input_layers(self) -> list[Image]:
+        """Those of the roles, after the other sources' if those are compared."""
+        layers = self.sources.layers()
+        return [*(layer for pair in self._other_sources() for layer in pair), *layers]
+
+    def started(self) -> None:
+        self._roles, self._request = self.sources.roles, None
+        self.landmarks = self.landmarks[-len(self._roles) :]
+        self.findings.stop()
+        with QSignalBlocker(self.sources):
+            for control in self.inputs.values():  # so that a new layer changes no guess
+                control.choose(control.layer)
+
+    def job(self) -> Callable[[], Shown | View]:
+        follow_person(self.landmarks[:-1])
+        faces, settings = tuple(each.face() for each in self.landmarks), self.settings()
+        last, target = self._request, self.landmarks[-1].snapshot.layer
+        is_same = last and last.settings.shape == settings.shape
+        is_same = is_same and all(map(frame_still_fits, faces, self._faces))
+        request = self._request = Request(
+            self._expression(faces),
+            faces[-1],
+            settings,
+            self.painted(self.limit, target),
+            self.picker.current,
+            self.band.currentText(),
+            last.frames if last and is_same else None,
+            self.scoring.values()["recognizer"],
+            self._source_faces() if self.picker.current == "sources" else {},
+            self.painted(self.eraser, target),
+        )
+        self._faces = faces
+        has_close_up = request.frames and request.view not in ("in place", "methods", "sources")
+        if last and last.view == request.view and has_close_up and needs_preview(faces):
+            self._settling.start()
+            return lambda: self._previewed(request, faces)
         self._settling.stop()
+        return lambda: show(request)
+
+    def show_result(self, result: Shown | View) -> None:
+        if isinstance(result, View):
+            return self._show_preview(result)
+        shown, transfer, request = result, result.transfer, self._request
+        if request and request.target.image is transfer.aligned.given.image:
+            self._request = replace(request, frames=shown.frames)
+        self.shown = shown
+        self.sentence.setText(shown.sentence)
+        notes = [note for each in self.landmarks for note in each.notes]
+        self.findings.follow(transfer, [*(request.expression.notes if request else ()), *notes])
+        self.wavelets.follow(transfer)
+        self._offer_bands(transfer)
+        self._remark(transfer)
+        self.whole.lay_over(self.landmarks[-1].snapshot.layer, View("Result", transfer.image))
+        self._present()
+
+    def pause(self) -> None:
+        self._settling.stop()
+        self.findings.stop()
+        super().pause()
+
+    def shut_down(self) -> None:
+        super().shut_down()
+        self.whole.discard()
+
+    def _transfer_pressed(self) -> None:
+        """Only a pair that was asked for counts as a source, not one that was passed on the way."""
+        pair = self.inputs["neutral"].layer, self.inputs["expression"].layer
+        if not self.sources.stored and None not in pair:
+            self._transferred = [
+                *(each for each in self._transferred if each[1] is not pair[1]),
+                pair,
+            ]
+        self.run()
+
+    def _expression(self, faces: Sequence[Face]) -> Expression:
+        if self.sources.stored:
+            return self.sources.stored.expression
+        if self._request and faces[:-1] == self._faces[:-1]:  # only the target's points have moved
+            return self._request.expression
+        return expression_between(faces[0] if len(faces) == 3 else None, faces[-2])
+
+    def _other_sources(self) -> list[tuple[Layer, Layer]]:
+        pairs = (
+            [*self._transferred, *source_pairs(self.viewer)]
+            if self.picker.current == "sources"
+            else []
+        )
+        return [pair for pair in pairs if all(layer in self.viewer.layers for layer in pair)]
+
+    def _source_faces(self) -> dict[str, Any]:
+        pairs: list[Any] = [list(map(known_landmarks, pair)) for pair in self._other_sources()]
+        pairs = [pair for pair in [self.landmarks[:-1], *pairs] if len(pair) == 2 and all(pair)]
+        for pair in pairs:
+            follow_person(pair)
+        return {pair[1].snapshot.layer.name: tuple(each.face() for each in pair) for pair in pairs}
+
+    def _compute_in_full(self) -> None:
         if request := self._request:
-            self.activity.redraw(lambda: show(request), lambda shown: self._show(request, shown))
+            self.compute(lambda: show(request), self.show_result)
 
     def _previewed(self, request: Request, faces: Sequence[Face]) -> View:
         frames: Any = request.frames
@@ -265,36 +340,39 @@ class TransferWidget(FetWidget):
         return self._preview.result(faces, request)
 
     def _show_preview(self, view: View) -> None:
-        if self.shown and self.board.views.get(view.name) in self.board.wanted:
-            self.board.views.show(view, self.board.placements[self.shown.roles.index("result")])
+        if isinstance(scene := self.scene, Scene):
+            panels = [
+                panel
+                and replace(
+                    panel, views=tuple(view if v.name == view.name else v for v in panel.views)
+                )
+                for panel in scene.panels
+            ]
+            self.present(replace(scene, panels=panels))
 
-    def shut_down(self) -> None:
-        self._settling.stop()
-        self.findings.stop()
-        super().shut_down()
+    def _present(self) -> None:
+        if not (shown := self.shown) or not self.landmarks:
+            return
+        overlays = self._overlays()
+        if shown.view == "in place" and self.whole.layer is not None:
+            return self.present(InPlace(self.whole.layer, overlays=overlays.get("target", ())))
+        placed = {shown.roles.index(r): each for r, each in overlays.items() if r in shown.roles}
+        scene = Scene(self.pin.over(shown), shown.columns, placed, has_stages=True)
+        self.present(self.probe.over(scene, shown, self.band.currentText()))
 
-    def _start(self, landmarks: list[LandmarkLayer]) -> None:
-        if len(landmarks) != len(self._roles):
-            return  # the source changed meanwhile
-        self.landmarks, self._request = landmarks, None
-        self.findings.stop()
-        for role, each in zip(self._roles, landmarks, strict=True):
-            self.inputs[role].choose(each.snapshot.layer)
-            self.follow(each, self.redraw, each.changed)
-            self.follow(each.snapshot.layer, self._picture_changed, each.snapshot.layer.events.data)
-        self.redraw()
+    def _present_again(self) -> None:
+        if self.result and self.landmarks:
+            self.use_board()
+            self._offer_bands(self.result)
+            self._present()
 
-    def _inputs_changed(self) -> None:
-        chosen = [self.inputs[role].layer for role in self._roles]
-        if self.landmarks and None in chosen:
-            self.landmarks = []
-            self.activity.say("An input is gone. Choose another layer, then Transfer.")
-        elif self.landmarks:
-            self.run()
-
-    def _picture_changed(self) -> None:
-        if not all(each.snapshot.is_current(self.viewer) for each in self.landmarks):
-            self.run()
+    def _overlays(self) -> dict[str, list[Overlay]]:
+        """By role. A picture that plays two has its landmarks in the later one's panel."""
+        roles: dict[LandmarkLayer, str] = dict(zip(self.landmarks, self._roles, strict=True))
+        overlays: dict[str, list[Overlay]] = {"target": [*self.paintings.values()]}
+        for landmarks, role in roles.items() if self.show_points.isChecked() else ():
+            overlays.setdefault(role, []).append(landmarks)
+        return dict(sorted(overlays.items(), key=lambda item: item[0] == "target"))
 
     def _view_picked(self) -> None:
         self.sentence.setText(VIEWS[self.picker.current])
@@ -303,114 +381,77 @@ class TransferWidget(FetWidget):
         else:
             self.redraw()
 
-    def _source_faces(self) -> dict[str, Any]:
-        for landmarks in self._sources.values():
-            follow_person(landmarks)
-        return {
-            pair[1].name: tuple(each.face() for each in landmarks)
-            for pair, landmarks in self._sources.items()
-            if all(image in self.viewer.layers for image in pair)
-        }
+    def _revealed(self, layer: Layer) -> None:
+        if layer is self.whole.layer:
+            self.picker.pick("in place")
 
-    def _paint_limit(self) -> None:
+    def _paint(self, control: LayerChoice, name: str, brush: float) -> None:
         if self.result is None:
             self.activity.say("Transfer first, then paint on the target.", refusal=True)
             return
-        self.limit.choose(new_labels(self.viewer, self.result.aligned.target, "Transfer limit"))
-        self.activity.say("Paint on the target. Only what you paint changes.")
+        if control.layer is None:
+            control.choose(new_labels(self.viewer, self.result.aligned.given, name, brush))
+        labels: Any = control.layer
+        self.viewer.layers.selection.active, labels.mode = labels, "paint"
+        self.activity.say("Paint on the target. Select another layer to put the brush down.")
 
-    def _show(self, request: Request, shown: Shown) -> None:
-        if not self.landmarks:
-            return
-        if self._request and self._request.target.image is request.target.image:
-            self._request = replace(self._request, frames=shown.frames)
-        was_on_board, self.shown = bool(self.board.panels), shown
-        self.sentence.setText(shown.sentence)
-        self.findings.follow(shown.transfer, (n for each in self.landmarks for n in each.notes))
-        self.wavelets.follow(shown.transfer)
-        self._offer_bands(shown.transfer, request.view)
-        self.probe.follow(shown, self.band.currentText())
-        target = self.landmarks[-1].snapshot.layer
-        is_new = self.whole.get("Result") is None
-        above_target = self.viewer.layers.index(target) + 1
-        result = self.whole.show(
-            View("Result", shown.transfer.image), pictures.placement_of(target), above_target
+    def _offer_bands(self, transfer: Transfer) -> None:
+        bands, chosen = (
+            list(transfer.blend.weights) if transfer.blend else [],
+            self.band.currentText(),
         )
-        if request.view == "in place":
-            if was_on_board:
-                self.board.leave(zoom_to=result)
-            for each in self.landmarks:  # pictures opened together lie on top of one another
-                is_shown = each is self.landmarks[-1] and self.show_points.isChecked()
-                if each.points.visible != is_shown:
-                    each.points.visible = is_shown
-            result.visible = True
-            return
-        if is_new:
-            result.visible = False
-            self.listen(result.events.visible, self._result_switched)
-        panels = self.pin.over(shown)
-        self._view_of_layer |= {
-            v.name: request.view for panel in panels if panel for v in panel.views
-        }
-        self.board.show(panels, shown.columns, self._guests(shown.roles))
-
-    def _result_switched(self, event: Any) -> None:
-        if event.source.visible and self.board.panels:
-            self.picker.pick("in place")
-
-    def _guests(self, roles: list[str]) -> dict[int, Sequence[Guest]]:
-        """Each picture's landmarks, in the last panel that shows it if it plays two roles."""
-        places = {
-            each: roles.index(role)
-            for role, each in zip(self._roles, self.landmarks, strict=True)
-            if role in roles and self.show_points.isChecked()
-        }
-        guests: dict[int, Sequence[Guest]] = {index: [each] for each, index in places.items()}
-        if self.painting and self.painting.labels in self.viewer.layers:
-            index = roles.index("target")
-            guests[index] = [self.painting, *guests.get(index, ())]
-        return guests
-
-    def _offer_bands(self, transfer: Transfer, view: str) -> None:
-        bands = list(transfer.blend.weights) if transfer.blend else []
         if bands != [self.band.itemText(index) for index in range(self.band.count())]:
-            chosen = self.band.currentText()
             with QSignalBlocker(self.band):
                 self.band.clear()
                 self.band.addItems(bands)
                 self.band.setCurrentText(chosen if chosen in bands else stages.usual_band(transfer))
-        self._band_row.setVisible(
-            bool(bands) and (view in stages.BAND_STAGES or self.probe.switch.isChecked())
+        is_needed = self.picker.current in stages.BAND_STAGES or self.probe.isChecked()
+        self._band_row.setVisible(bool(bands) and is_needed)
+
+    def _remark(self, transfer: Transfer) -> None:
+        """Say which controls are idle, and name what was changed in sections that may be folded."""
+        remarks = transfer_remarks(transfer, self.picker.current == "methods")
+        for control in self._forms:
+            control.remark_on(remarks)
+        defaults, values = TransferSettings().as_mapping(), transfer.settings.as_mapping()
+        changed = [
+            name for name in values if values[name] != defaults[name] and name not in _BASICS
+        ]
+        changed += [name for name, each in self._painted_choices.items() if each.layer is not None]
+        names = ", ".join(title_of(name).lower() for name in changed)
+        set_remark(self.changed_settings, names and f"Changed below: {names}.")
+
+    def _finished(self) -> FinishedTransfer | None:
+        detection, band = DetectionSettings(**self.detection.values()), self.band.currentText()
+        return (
+            FinishedTransfer(self.result, band, self.sources.stored, detection)
+            if self.result
+            else None
         )
 
-    def state(self) -> dict[str, Any]:
-        layers = {role: control.layer for role, control in self.inputs.items()}
-        layers["limit"] = self.limit.layer
+    def _stages(self) -> Stages:
+        shown, band = self.shown, self.band.currentText()
+        assert shown is not None
+        return lambda: stages.every_stage(shown.transfer, band, shown.frames)
+
+    def own_state(self) -> dict[str, Any]:
         return {
-            "layers": {role: layer.name for role, layer in layers.items() if layer is not None},
+            "layers": self.chosen_names(self.inputs | self._painted_choices),
             "settings": self.settings().as_mapping(),
-            "smallest_face": self.detection.values()["smallest_face"],
-            "expression": self.stored.state() if self.stored else None,
-            "detector": self.detection.values()["detector"],
+            "expression": self.sources.stored.state() if self.sources.stored else None,
             "view": self.picker.current,
             "band": self.band.currentText(),
             "pin": self.pin.state(),
-            "has_run": bool(self.landmarks),
+            "points": self.show_points.isChecked(),
         }
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore_own(self, state: dict[str, Any]) -> None:
         stored = state.get("expression")
-        self._use(NamedExpression.restored(stored) if stored else None)
-        for role, control in (self.inputs | {"limit": self.limit}).items():
-            name = state["layers"].get(role)
-            control.choose(self.viewer.layers[name] if name else None)
-        settings = TransferSettings.from_mapping(state["settings"]).as_mapping()
-        settings |= {"smallest_face": state["smallest_face"]}
-        self.set_settings(settings | {"detector": state.get("detector", "auto")})
+        self.sources.use(NamedExpression.restored(stored) if stored else None)
+        self.choose_named(self.inputs | self._painted_choices, state["layers"])
+        self.set_settings(TransferSettings.from_mapping(state["settings"]).as_mapping())
         self.pin.restore(state["pin"])
-        with QSignalBlocker(self.picker):
-            self.picker.pick(state["view"])
+        self.show_points.setChecked(state.get("points", self.show_points.isChecked()))
+        self.picker.set_current(state["view"])
         self.band.clear()
         self.band.addItem(state["band"])
-        if state["has_run"]:
-            self.run()

@@ -21,6 +21,7 @@ from napari_fet.evaluation.precision_settings import PrecisionSettings
 from napari_fet.geometry.panels import Panel
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.base import FetWidget
+from napari_fet.plugin.board.scene import Scene
 from napari_fet.plugin.forms import SettingsForm, button, row
 from napari_fet.plugin.plots import Plot
 from napari_fet.plugin.work import Report, plain_label
@@ -43,7 +44,7 @@ class PrecisionWidget(FetWidget):
         self.table.verticalHeader().hide()
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self._save = button("Save report…", self._ask_report, "The tables and plots, in a folder")
-        self._leave = button("Hide faces", self.board.leave, "Show the other layers again")
+        self._leave = button("Hide faces", self.withdraw, "Show the other layers again")
         choosers = row(
             button("Folder…", self._ask_folder, "Subfolders name the expressions"),
             button("Table…", self._ask_table, "A CSV file with the columns picture and label"),
@@ -100,7 +101,8 @@ class PrecisionWidget(FetWidget):
         for control in self._results:
             control.show()
         self.plot.draw(lambda figure: precision_output.plot_cumulative(figure, report))
-        self.board.show(panels, columns=2 if len(panels) <= 4 else 4)
+        self.use_board()
+        self.present(Scene(panels))
 
     def _ask_folder(self) -> None:
         if path := QFileDialog.getExistingDirectory(self, "A folder of pictures"):
