@@ -6,6 +6,9 @@ contributions:
     - id: napari-fet.transfer
       title: Transfer expression
       python_name: napari_fet.plugin.transfer.widget:TransferWidget
+    - id: napari-fet.gallery
+      title: Expression gallery
+      python_name: napari_fet.plugin.gallery.widget:GalleryWidget
     - id: napari-fet.workbench
       title: Landmark workbench
       python_name: napari_fet.plugin.workbench.widget:WorkbenchWidget
@@ -62,6 +65,7 @@ contributions:
       python_name: napari_fet.plugin.samples:turned
   widgets:
     - { command: napari-fet.transfer, display_name: Transfer expression, tabify: true }
+    - { command: napari-fet.gallery, display_name: Expression gallery, tabify: true }
     - { command: napari-fet.workbench, display_name: Landmark workbench, tabify: true }
     - { command: napari-fet.mesh, display_name: Mesh, tabify: true }
     - { command: napari-fet.bands, display_name: Wavelet bands, tabify: true }

@@ -1,4 +1,4 @@
-"""One averaged face with the six emotions: python -m scripts.library_pictures"""
+"""The six emotions on one averaged face, and the gallery: python -m scripts.library_pictures"""
 
 import numpy as np
 from matplotlib import font_manager
@@ -7,13 +7,15 @@ from PIL import Image, ImageDraw, ImageFont
 import napari_fet as fet
 from napari_fet.landmarks.samples import sample_face
 from napari_fet.static.library import EMOTIONS
-from scripts.screenshots import IMAGES
+from scripts.screenshots import IMAGES, save_screenshot
+from tests.driving import open_widget, settle
+from tests.viewers import real_viewer
 
 CROP = np.s_[130:760, 90:550]
 TILE, LABEL, GAP = (276, 378), 44, 6
 
 
-def main():
+def emotions():
     face = sample_face("target_4")
     pictures = {"One photograph": face.image}
     pictures |= {name: fet.read_expression(name).apply(face).image for name in EMOTIONS}
@@ -27,5 +29,18 @@ def main():
     page.save(IMAGES / "emotions.jpg", quality=90)
 
 
+def gallery():
+    with real_viewer() as viewer:
+        viewer.window.resize(1500, 800)
+        viewer.add_image(sample_face("target_2").image, name="An averaged face")
+        widget = open_widget(viewer, "Expression gallery")
+        widget.thumbnails.choose("surprise")
+        widget.strength.setValue(0.7)
+        widget.units.sliders["AU12"].setValue(0.8)
+        settle(widget)
+        save_screenshot(viewer, "gallery.jpg")
+
+
 if __name__ == "__main__":
-    main()
+    emotions()
+    gallery()

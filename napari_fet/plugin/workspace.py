@@ -32,6 +32,7 @@ _WIDGETS = {
     "TransferWidget": "Transfer expression",
     "AnimationWidget": "Animate",
     "FrontalWidget": "Frontalize",
+    "GalleryWidget": "Expression gallery",
 }
 
 

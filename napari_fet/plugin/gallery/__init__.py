@@ -1,0 +1,1 @@
+"""Expression gallery: the library's expressions on one portrait."""
