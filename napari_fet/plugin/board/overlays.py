@@ -17,6 +17,7 @@ class Overlays:
         self.placed: dict[Overlay, Placement | None] = {}
         self._added: dict[Overlay, None] = {}  # by the board, the longest unused first
         self._clipped: dict[Overlay, Box | None] = {}
+        self._arriving: set[Overlay] = set()  # a redraw may come between their layers
 
     @property
     def layers(self) -> list[Layer]:
@@ -40,7 +41,9 @@ class Overlays:
         self, overlay: Overlay, placement: Placement | None, box: Box | None = None, above: int = -1
     ) -> Iterator[None]:
         """Place an overlay over the layer numbered `above`, with nothing showing outside `box`."""
-        layers, is_new = self._viewer.layers, overlay not in self.placed
+        if overlay not in self.placed:
+            self._arriving.add(overlay)
+        layers, is_new = self._viewer.layers, overlay in self._arriving
         self.placed[overlay] = placement
         overlay.place(placement)
         self._clip(overlay, box)
@@ -60,6 +63,7 @@ class Overlays:
                 if isinstance(layer, Points):
                     layer.mode = "select"
         if is_new:
+            self._arriving.discard(overlay)
             active = layers.selection.active
             self.select(
                 [overlay],
