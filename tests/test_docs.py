@@ -29,6 +29,11 @@ def examples(page):
             )
 
 
+def expanded(word):
+    """As a shell does it."""
+    return ("*" in word and sorted(Path().glob(word))) or [word]
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(examples(page))], ids=lambda p: p.name
 )
@@ -40,13 +45,7 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
         if isinstance(example, str):
             exec(compile(example, page.name, "exec"), names)
         else:
-            words = [
-                word
-                for each in example
-                for word in (
-                    sorted(Path().glob(each)) if "*" in each and "{" not in each else [each]
-                )
-            ]
+            words = [word for each in example for word in expanded(each)]
             done = run(*words)
             assert done.exit_code == 0, f"{example}: {done.output}"
 
