@@ -57,6 +57,12 @@ def read_tiff(path: Path) -> Decoded:
         return Decoded(image, profile, orientation, count > pages)
 
 
+def has_colour_planes(path: Path) -> bool:
+    """Whether the file is one picture whose three colours are stored one after another."""
+    with tifffile.TiffFile(path) as tiff:
+        return tiff.series[0].axes in ("CYX", "SYX") and tiff.series[0].shape[0] == 3
+
+
 def _check(page: Any) -> None:
     pixels.check_size(page.imagelength * page.imagedepth, page.imagewidth)
     if page.photometric not in _COLOUR_SAMPLES or page.samplesperpixel > _MOST_SAMPLES:

@@ -48,7 +48,11 @@ class Snapshot:
         self._path = layer.metadata.get(PATH) or layer.source.path
         self._profile = layer.metadata.get(PROFILE)
         self._is_checked = PATH in layer.metadata
-        self.index = shown_index(viewer, layer)
+        self._is_planar = _has_colour_planes(layer)
+        self.index = () if self._is_planar else shown_index(viewer, layer)
+        self._as_opened = self._full
+        if self._is_planar:
+            self._full = np.moveaxis(self._full, 0, -1)
 
     @property
     def frame(self) -> int | None:
@@ -77,9 +81,9 @@ class Snapshot:
             return LayerPicture(image, path, self._profile)
         proper, profile = read_picture(path)
         if np.array_equal(proper, image):
-            return LayerPicture(image, path, profile)
+            return LayerPicture(image, path, profile, misread=self._is_planar)
         # napari's reader ignores EXIF rotation, takes CMYK for RGBA, and cuts 16-bit colour.
-        if np.array_equal(imageio.v3.imread(path), self._full):
+        if np.array_equal(imageio.v3.imread(path), self._as_opened):
             return LayerPicture(proper, path, profile, misread=True)
         if proper.shape == image.shape and look_alike(proper, image):
             return LayerPicture(image, path, profile)
@@ -106,7 +110,19 @@ class Snapshot:
             )
 
     def is_current(self, viewer: Viewer) -> bool:
-        return self.layer.data is self.data and shown_index(viewer, self.layer) == self.index
+        is_showing = self._is_planar or shown_index(viewer, self.layer) == self.index
+        return self.layer.data is self.data and is_showing
+
+
+def _has_colour_planes(layer: ImageLayer) -> bool:
+    """napari takes the colours of an ImageJ composite for a stack of three pictures."""
+    path = Path(layer.source.path or "")
+    is_likely = layer.ndim == 3 and not layer.rgb and layer.level_shapes[0][0] == 3
+    if not (is_likely and path.suffix.lower() in (".tif", ".tiff") and path.is_file()):
+        return False
+    from napari_fet.io.tiff import has_colour_planes
+
+    return has_colour_planes(path)
 
 
 def _picture_axes(layer: Layer) -> tuple[int, int]:

@@ -24,8 +24,8 @@ from napari_fet.plugin.board.board import Board
 from napari_fet.plugin.docking import open_widget
 from napari_fet.plugin.landmarks.layer import CHOSEN, known_landmarks
 from napari_fet.plugin.layer_faces import AS_SAVED, Brought, by_frame, layer_faces, stack_faces
-from napari_fet.plugin.layers import is_ours
-from napari_fet.plugin.pictures import PROFILE, Snapshot
+from napari_fet.plugin.layers import Placement, is_ours
+from napari_fet.plugin.pictures import PROFILE, Snapshot, placement_of
 
 # The widgets with a state, by class and by their name in napari's menu.
 _WIDGETS = {
@@ -97,7 +97,7 @@ def _described(layer: Layer) -> dict[str, Any]:
 def _completion(viewer: Viewer, layer: Image) -> Callable[[], dict[str, Any]]:
     """What gives the rest of an image's entry off the main thread, from its files and the store."""
     snapshot, brought, known = Snapshot(viewer, layer), Brought.by(layer), known_landmarks(layer)
-    picture, frames, entry = None, brought.as_saved, {}
+    picture, frames, entry, placement = None, brought.as_saved, {}, placement_of(layer)
     if known and known.snapshot.data is layer.data:
         picture, frames, entry = known.picture, known.frames(), {"chosen": known.session.chosen}
 
@@ -113,13 +113,14 @@ def _completion(viewer: Viewer, layer: Image) -> Callable[[], dict[str, Any]]:
                 newer[read.frame] = Session(found).stamped(found.records)
         faces = newer.get(None, []) if read.frame is None else stack_faces(read, newer)
         rest = {"profile": read.profile, "faces": [record.to_dict() for record in faces]}
-        return entry | rest | (_picture_entry(read.image) if read.misread else {})
+        return entry | rest | (_picture_entry(read.image, placement) if read.misread else {})
 
     return complete
 
 
-def _picture_entry(image: Any) -> dict[str, Any]:
-    return {"data": image, "rgb": pixels.is_colour(image), "limits": [0, pixels.white_level(image)]}
+def _picture_entry(image: Any, placement: Placement) -> dict[str, Any]:
+    looks = {"rgb": pixels.is_colour(image), "limits": [0, pixels.white_level(image)]}
+    return looks | {"data": image, "affine": placement.tolist()}
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[Any]] | None:

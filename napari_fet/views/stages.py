@@ -151,12 +151,15 @@ def _stored_panels(transfer: Transfer) -> list[Panel]:
     """What stands in for the source's two pictures: the creases and teeth of the largest part."""
     _, gesture = max(transfer.aligned.gestures, key=lambda part: abs(part[0]))
     change, teeth = gesture.creases().change, gesture.teeth()
-    mouth = teeth.crop.image if teeth else np.full((2, 4), 0.5, np.float32)
+    mouth = teeth.crop.image if teeth else None
+    if teeth and teeth.is_drawn:  # it has no pixels until it is behind the result's lips
+        drawn = transfer.mouth
+        mouth = (drawn.image.T * drawn.mask.T).T if drawn else None
+    title = "No teeth" if mouth is None else "Expression's teeth"
+    mouth = np.full((2, 4), 0.5, np.float32) if mouth is None else mouth
     views = {
         "Expression's creases": signed_view("Expression's creases", change, None),
-        "Expression's teeth" if teeth else "No teeth": View(
-            "Expression's teeth", mouth, limits=(0, 1)
-        ),
+        title: View("Expression's teeth", mouth, limits=(0, 1)),
     }
     return [Panel(name, Window(0, 0, *v.data.shape[:2]), (v,)) for name, v in views.items()]
 

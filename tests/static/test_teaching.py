@@ -92,3 +92,9 @@ def test_stages_are_written_as_pictures_and_as_their_raw_numbers(tmp_path):
             assert picture.height >= 640
     with pytest.raises(fet.FetError, match="exists already"):
         write_stages(result, tmp_path)
+
+
+def test_a_librarys_teeth_are_shown_as_they_were_drawn():
+    teeth = stage_panels(fet.read_expression("surprise").apply(sample("target_1")), "result")[1]
+    assert teeth.caption == "Expression's teeth"
+    assert np.ptp(render(teeth, 100)) > 100
