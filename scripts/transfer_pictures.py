@@ -22,11 +22,12 @@ def screenshots():
         save_screenshot(viewer, "transfer.jpg")
         widget.wavelet_section.expand(animate=False)
         widget.probe.click()
-        widget.show_points.click()
         click(widget, "weights")
         target = widget.landmarks[2].points
         fold = target.data[[31, 48, 48, 3]].mean(axis=0)
         mouse(widget, "hover", target, fold)
+        widget.show_points.click()
+        settle(widget)
         save_screenshot(viewer, "weights.jpg")
 
 

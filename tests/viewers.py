@@ -14,5 +14,6 @@ def real_viewer():
     try:
         yield viewer
     finally:
-        viewer.window.remove_dock_widget("all")
+        with viewer.layers.batched_update():  # one collection of garbage, not one a layer
+            viewer.window.remove_dock_widget("all")
         viewer.close()

@@ -59,7 +59,7 @@ class FetWidget(QWidget, metaclass=OncePerViewer):
 
     def use_board(self) -> None:
         """Make this the widget in use, whose scenes the board shows."""
-        self.board.owner = self
+        self.board.hand_to(self)
 
     def present(self, scene: Scene | InPlace) -> None:
         """Show a scene now if this widget has the board, or else when its tab is next chosen."""

@@ -1,6 +1,6 @@
 """Views as napari layers."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import numpy as np
@@ -51,10 +51,13 @@ def place(layer: Layer, placement: Placement) -> None:
         affine[-3:, -3:] = placement
         linear, shift = np.eye(2), np.zeros(2)
     # Each setter redraws the layer, so only real changes are made.
-    if not np.array_equal(layer.scale[-2:], np.diag(linear)):
-        layer.scale = [*layer.scale[:-2], *np.diag(linear)]
+    is_rescaled = not np.array_equal(layer.scale[-2:], np.diag(linear))
     if not np.array_equal(layer.translate[-2:], shift):
-        layer.translate = [*layer.translate[:-2], *shift]
+        # On either event napari measures every layer again and reads the whole transform.
+        with layer.events.translate.blocker() if is_rescaled else nullcontext():
+            layer.translate = [*layer.translate[:-2], *shift]
+    if is_rescaled:
+        layer.scale = [*layer.scale[:-2], *np.diag(linear)]
     if not np.array_equal(layer.affine.affine_matrix, affine):
         layer.affine = affine
 
@@ -89,8 +92,8 @@ class ViewLayer:
             layer.visible = visible is not False
             add_quietly(self.viewer, layer, index)
             return layer
-        if visible is False:
-            switch(layer, False)
+        if visible is False or (visible and not view.is_image):
+            switch(layer, visible)
         if view.name != last.name:  # otherwise a name that the user gave it stays
             layer.name = view.name
         if not is_same_array(last.data, view.data) or (last.kind == "arrows") != (
@@ -102,6 +105,13 @@ class ViewLayer:
         if visible:
             switch(layer, True)
         return layer
+
+    def empty(self, blank: View) -> None:
+        """Hide the layer, with a `blank` of its own form in it."""
+        if (layer := self.layer) is not None and self.view is not blank:
+            self.view, layer.name = blank, blank.name
+            _set_data(layer, _layer_data(blank))
+            switch(layer, False)
 
     def remove(self) -> None:
         if (layer := self.layer) is not None:
@@ -122,11 +132,11 @@ def switch(layer: Layer | None, visible: bool) -> None:
 
 
 def _set_data(layer: Layer, data: Any) -> None:
-    is_flat = layer.ndim == 2 and layer.data.ndim == data.ndim
+    is_flat = isinstance(layer, Image) and layer.ndim == 2 and layer.data.ndim == data.ndim
     if layer.visible or is_flat or layer.data.shape == data.shape:
         layer.data = data
         return
-    # napari leaves a hidden stack's old length on the slider.
+    # Of a hidden layer, napari keeps the old length on the slider, and the old marks' numbers.
     with layer.events.visible.blocker():
         layer.visible = True
         layer.data = data
@@ -187,12 +197,16 @@ def new_layer(view: View, placement: Placement) -> Layer:
 
 def _style(layer: Layer, view: View, last: View | None) -> None:
     """Set only what differs from the `last` view, which also keeps what the user has set."""
-    is_new = last is None or last.kind != view.kind
+    is_new = last is None or (last.kind, last.name) != (view.kind, view.name)
     if view.is_image:
-        if is_new:
-            layer.interpolation2d = "linear" if view.kind == "picture" else "nearest"
-            layer.colormap = _COLOURMAPS.get(view.kind, "gray")
-        if is_new or not last or (last.limits, last.data.dtype) != (view.limits, view.data.dtype):
+        smoothing = "linear" if view.kind == "picture" else "nearest"
+        colours = _COLOURMAPS.get(view.kind, "gray")
+        if is_new and layer.interpolation2d != smoothing:
+            layer.interpolation2d = smoothing
+        if is_new and layer.colormap.name != getattr(colours, "name", colours):
+            layer.colormap = colours
+        is_same = last and (last.limits, last.data.dtype) == (view.limits, view.data.dtype)
+        if (is_new or not is_same) and tuple(layer.contrast_limits) != view.colour_limits:
             layer.contrast_limits_range = layer.contrast_limits = view.colour_limits
         return
     if is_new and view.kind != "points":

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from napari.layers import Image
@@ -15,7 +14,7 @@ from napari_fet.landmarks.samples import CREDIT
 from napari_fet.plugin.base import FetWidget
 from napari_fet.plugin.docking import open_widget
 from napari_fet.plugin.forms import menu_button
-from napari_fet.plugin.landmarks.layer import known_landmarks
+from napari_fet.plugin.landmarks.layer import LandmarkLayer, with_landmarks
 from napari_fet.plugin.layers import is_ours
 from napari_fet.plugin.pictures import RECORDS
 from napari_fet.views.lesson_faces import lesson_face
@@ -33,34 +32,39 @@ def lesson_button(widget: FetWidget) -> QPushButton:
 def start_part(widget: FetWidget, part: Part) -> None:
     """Open the part's faces, or put their points back if they are open, and set its widget."""
     layers: list[Image] = []
+    faces: list[Face] = []
 
-    def opening(faces: list[Face]) -> Iterator[None]:
+    def opening(read: list[Face]) -> Iterator[None]:
+        faces.extend(read)
         for name, face in zip(part.faces, faces, strict=True):
             layers.append(_layer_of(widget, name, face))
             yield
 
-    def start() -> None:
+    def find() -> None:
+        with_landmarks(widget.viewer, widget.activity, layers, start, with_layers=False)
+
+    def start(found: list[LandmarkLayer]) -> None:
+        for landmarks, face in zip(found, faces, strict=True):
+            record = landmarks.session.record
+            if record.placed_irises is not None or not np.allclose(record.points, face.landmarks):
+                landmarks.edit(FaceRecord.of(face.landmarks))  # a step that can be undone
         widget.board.zooming.set_zoom(Zoom())
         open_widget(widget.viewer, part.widget).start_part(part, layers)
 
-    def read(_report: Any) -> list[Face]:
-        return list(map(lesson_face, part.faces.values()))
-
     widget.activity.run(
-        "Opening…", read, lambda faces: widget.activity.in_turn(opening(faces), start)
+        "Opening…",
+        lambda _: list(map(lesson_face, part.faces.values())),
+        lambda read: widget.activity.in_turn(opening(read), find),
     )
 
 
 def _layer_of(widget: FetWidget, name: str, face: Face) -> Image:
-    record = stamped(face.image, FaceRecord.of(face.landmarks))
     theirs = [e for e in widget.viewer.layers if isinstance(e, Image) and not is_ours(e)]
     for layer in theirs:
         is_named_so = name in (layer.name, layer.name.rpartition(" [")[0])
         if is_named_so and not layer.multiscale and np.array_equal(layer.data, face.image):
-            landmarks = known_landmarks(layer)
-            if landmarks and landmarks.session.records and landmarks.session.record != record:
-                landmarks.edit(record)  # a step that can be undone
             return layer
+    record = stamped(face.image, FaceRecord.of(face.landmarks))
     top = max((layer.extent.world[1, -2] + _GAP for layer in theirs), default=0)
     layer = Image(
         face.image, name=name, translate=(top, 0), metadata={RECORDS: [record], "credit": CREDIT}

@@ -66,10 +66,6 @@ class Blend(ABC):
         """The result's bands."""
 
     @abstractmethod
-    def equation(self, band: str, cell: tuple[int, int]) -> str:
-        """The blend's equation, with one coefficient's numbers in it."""
-
-    @abstractmethod
     def apply(self, face: Image) -> None:
         """Blend into a copy of the warped target over `aligned.face_window`, in place."""
 

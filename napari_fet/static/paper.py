@@ -88,16 +88,6 @@ class Mix(Blend):
             for band, weight in self.weights.items()
         }
 
-    def equation(self, band: str, cell: tuple[int, int]) -> str:
-        # Green stands for a colour picture, as a mean of channels would not add up.
-        at = cell if self.target.ndim == 2 else (*cell, 1)
-        source, target = self.expression_bands[band][at], self.target_bands[band][at]
-        weight = self.weights[band][at]
-        return (
-            f"expression x weight + target x (1 - weight)\n= {source:.3f} x {weight:.3f} "
-            f"+ {target:.3f} x {1 - weight:.3f} = {self.blended[band][at]:.3f}"
-        )
-
     def apply(self, face: Image) -> None:
         mixed = self.transform.reconstruct(self.blended, self.target.shape) - self.target
         mask = cv2.merge([self.mask] * 3) if mixed.ndim == 3 else self.mask

@@ -51,7 +51,7 @@ class Shading(Blend):
 
     @cached_property
     def expression(self) -> Plane | None:
-        """The neutral with the cleaned change, so that each band obeys the `equation`."""
+        """The neutral with the cleaned change, so that each band obeys eq. 3."""
         return None if self.neutral is None else self.neutral + self.change
 
     @cached_property
@@ -99,16 +99,6 @@ class Shading(Blend):
         taken = gesture.creases(skip).steps if self.aligned.photographs else {}
         taken = taken | {"likeness": self.change, "noise": self.weighed, "highlights": self.shading}
         return {name: None if name in skip else taken.get(name) for name in (RAW, *SHADING_STEPS)}
-
-    def equation(self, band: str, cell: tuple[int, int]) -> str:
-        words, numbers = "difference", f"{self.differences[band][cell]:.3f}"
-        if self.expression_bands and self.neutral_bands:
-            source, neutral = self.expression_bands[band][cell], self.neutral_bands[band][cell]
-            words, numbers = "(expression - neutral)", f"({source:.3f} - {neutral:.3f})"
-        return (
-            f"target + weight x {words}\n= {self.target_bands[band][cell]:.3f} + "
-            f"{self.weights[band][cell]:.3f} x {numbers} = {self.blended[band][cell]:.3f}"
-        )
 
     def apply(self, face: Image) -> None:
         window = self.aligned.face_window

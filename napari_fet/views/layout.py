@@ -13,7 +13,7 @@ from napari_fet.geometry.panels import Panel
 from napari_fet.geometry.window import Window
 from napari_fet.views.rendering import bar_numbers
 
-LINE, LETTER = 1.9, 0.85
+LINE, LETTER = 1.9, 0.98
 """A line's height and a letter's width, in pixels for each point of the font's size."""
 
 _GAP = 6

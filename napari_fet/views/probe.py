@@ -31,7 +31,7 @@ def probe(transfer: Transfer, role: str, position: Points, band: str) -> Probe |
     corners = {each: shape[aligned.triangles[triangle]] for each, shape in shapes.items()}
     shares = np.linalg.lstsq(np.r_[corners[role].T, [[1, 1, 1]]], [*position, 1])[0]
     landed = shares @ corners["result"]
-    text = f"Triangle {triangle}, pixel ({landed[0]:.0f}, {landed[1]:.0f})"
+    text = f"Pixel ({landed[0]:.0f}, {landed[1]:.0f})"
     if blend is None:
         return Probe(triangle, corners, landed, text + "\nThe warp alone moves this pixel.")
     cells = [window.cell_at(landed) for window in (blend.band_window(band), blend.window)]

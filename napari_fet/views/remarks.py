@@ -45,7 +45,7 @@ def transfer_remarks(transfer: Transfer, compares_methods: bool = False) -> dict
             remarks["wavelet"] = f"auto chose {blend.transform.wavelet}."
         if not settings.levels:
             why = "for this face's size" if method == "detail" else "as the paper does"
-            remarks["levels"] = f"auto chose {blend.transform.levels}, {why}."
+            remarks["levels"] = f"0 is auto, which chose {blend.transform.levels} {why}."
     return remarks
 
 

@@ -84,6 +84,14 @@ def draw_energies(figure: "Figure", transfer: Transfer) -> None:
         axes.set_yticks([0, 1, 10, 100], ["0", "1", "10", "100"])
     pair[1].set_xticks([*levels, len(levels) + 1], [*map(str, levels), "approx."])
     pair[1].set_xlabel("level")
-    pair[0].set_title("Energy by band")
+    pair[0].set_title("Energy by band", pad=20)
     if len(levels):
-        pair[0].legend(frameon=False, fontsize="small", loc="upper left")
+        pair[0].legend(
+            frameon=False,
+            fontsize="small",
+            loc="lower center",
+            bbox_to_anchor=(0.45, 1),
+            ncols=3,
+            columnspacing=0.8,
+            handlelength=0.8,
+        )

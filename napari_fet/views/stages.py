@@ -213,7 +213,7 @@ def _over(panel: Panel, caption: str, view: View) -> Panel:
 def _mosaic(name: str, blend: Blend, bands: Bands) -> Panel:
     mosaic = blend.transform.mosaic(bands)
     return Panel(
-        f"{name}, scaled by level",
+        f"{name} (levels scaled)",
         Window(0, 0, *mosaic.shape),
         (View(name, mosaic, "signed", limits=(-1, 1)),),
     )
@@ -225,7 +225,7 @@ def _bands(_transfer: Transfer, blend: Blend, band: str, under: list[Panel]) -> 
     panels = [
         _over(
             panel,
-            f"{title.split()[-1][0].upper()}: {title.split()[-1]}\n{band}",
+            f"{title.split()[-1][0].upper()}: {title.split()[-1].lower()}\n{band}",
             _band_view(f"{title} band", blend, bands, band, like),
         )
         for panel, title, bands in zip(under, TITLES.values(), three, strict=True)
@@ -278,7 +278,7 @@ def _drawn_parts(transfer: Transfer, under: Panel) -> Panel:
     mask = np.max([masks.regrid(part.mask, part.window, window) for part in parts], axis=0)
     return _over(
         under.plus(*drawn),
-        "Mouth mask, drawn eyes",
+        "Mouth and eyes",
         View("Mouth and eye masks", mask, "share", window),
     )
 

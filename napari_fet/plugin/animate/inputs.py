@@ -193,7 +193,7 @@ class ClipInputs(QWidget):
         self.count.setValue(5)
         self.numbers = QLineEdit(placeholderText="0, 20, 40")
         neutral = self.settings.controls["neutral_frame"].native
-        neutral.setSpecialValueText("found for you")
+        self.settings.remark_on({"neutral_frame": "At -1 it is found for you."})
         for name in ("neutral_frame", "person"):
             self.settings.controls[name].native.setKeyboardTracking(False)
         self._listing = row(

@@ -80,7 +80,6 @@ class AnimationWidget(LiveWidget):
         self.with_landmarks, self.with_mesh = QCheckBox("Landmarks"), QCheckBox("Mesh")
         self.transfer = SettingsForm(TransferSettings, _TRANSFER, {"wavelet": ("auto", *WAVELETS)})
         self.model = SettingsForm(ModelSettings)
-        self.transfer.controls["levels"].native.setSpecialValueText("auto")
         self.taking = Taking(
             self,
             self._files,

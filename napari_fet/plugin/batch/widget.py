@@ -111,7 +111,7 @@ class BatchWidget(FetWidget):
         self._start("Running…", ran)
 
     def open_row(self, result: "Row") -> None:
-        """Open the row's whole transfer or, if it has no source, its target's landmarks."""
+        """Open the row's transfer or, with a clip or no source, its target's landmarks."""
         if not self.batch:
             return
         steps = self.batch.recipe.steps
@@ -122,7 +122,7 @@ class BatchWidget(FetWidget):
         notes.append("Correct any landmarks, then Run: only what they touch is made again.")
         self.details.setText("\n".join(filter(None, notes)))
         with self.refusals():
-            if result.source:
+            if result.source and not result.source.pictures[0].clip:
                 first, last = result.source.pictures[0], result.source.pictures[-1]
                 paths = None if last.mix else first.path, last.text, result.target.path
                 transfer = open_widget(self.viewer, "Transfer expression")

@@ -46,7 +46,7 @@ class Backdrop(ViewLayer):
         for cell, panel in zip(cells, under, strict=True):
             if cell.box in before and _is_alike(before[cell.box][0], panel):
                 tiles[cell.box] = before[cell.box]
-            elif panel.views:
+            elif panel.views or cell.panel.measured:  # a plane with no face under it lies on white
                 tiles[cell.box] = panel, render(panel, max(round(cell.box.height * ratio), 1))
         bars = [(cell.bar, view.kind) for cell in cells if (view := cell.panel.measured)]
         is_same = tiles.keys() == before.keys() and all(tiles[box] is before[box] for box in tiles)

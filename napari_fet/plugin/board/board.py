@@ -107,11 +107,17 @@ class Board(QObject):
         if self.owner is widget:
             self.leave()
         if self.owner is None and not any(each.scene for each in self.widgets):
-            with self._changing():
+            # As a batch, or napari would collect garbage after every layer.
+            with self._changing(), self.viewer.layers.batched_update():
                 for part in (self._shared, self._backdrop, self._captions):
                     part.remove()
                 for overlay in self._overlays.idle:
                     self._overlays.remove(overlay)
+
+    def hand_to(self, widget: QWidget) -> None:
+        if self.owner is not widget:
+            self.owner = widget
+            self.surroundings.put_units_aside()
 
     def show(self, scene: Scene | InPlace) -> None:
         """Layers that exist are updated now. napari adds one slowly, so new ones come in turn."""
@@ -208,7 +214,7 @@ class Board(QObject):
                 yield from self._overlays.show(overlay, self.placements[number], box, highest)
         if scene.has_stages:
             yield from self._shared.reserve()
-        yield from self._trimming(spares_too=not scene.has_stages)
+        self._trim(spares_too=not scene.has_stages)
 
     def _arrange(self, scene: Scene) -> None:
         """Lay the panels out; and if they are not the last ones over again, clear the canvas."""
@@ -255,13 +261,20 @@ class Board(QObject):
         self._captions.hide()
         self.surroundings.give_back(camera_too)
 
-    def _trimming(self, spares_too: bool) -> Iterator[None]:
-        while sum(map(is_ours, self.viewer.layers)) > MOST_LAYERS:
-            if idle := self._overlays.idle:
-                self._overlays.remove(idle[0])
-            elif not (spares_too and self._shared.remove_spare()):
-                return
-            yield
+    def _trim(self, spares_too: bool) -> None:
+        layers = self.viewer.layers
+
+        def is_crowded() -> bool:
+            has_unused = self._overlays.idle or (spares_too and self._shared.spare)
+            return bool(has_unused) and sum(map(is_ours, layers)) > MOST_LAYERS
+
+        if is_crowded():
+            with layers.batched_update():
+                while is_crowded():
+                    if idle := self._overlays.idle:
+                        self._overlays.remove(idle[0])
+                    else:
+                        self._shared.spare[0].remove()
 
     def _own_layers(self) -> list[Layer | None]:
         return [*self._shared.layers, self._backdrop.layer, self._captions.layer]
@@ -322,6 +335,8 @@ class Board(QObject):
             self.leave(zoom_to=event.value if isinstance(event.value, Image) else None)
         if self.widgets:
             self.surroundings.match_units()
+        if self.cells and is_ours(event.value) and not self._is_changing:
+            self._again.start()  # which trims the list
 
     def _layer_switched(self, event: Any) -> None:
         layer = event.source

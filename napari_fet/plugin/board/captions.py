@@ -1,5 +1,6 @@
 """The board's text: captions and colour bars' numbers in a layer, and a large note under them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,9 +9,11 @@ from napari import Viewer
 from napari.layers import Points
 
 from napari_fet.plugin.layers import add_quietly, mark_ours, switch
-from napari_fet.views.layout import LETTER, LINE, Cell
+from napari_fet.views.layout import LINE, Cell
 
-_NOTE_LETTERS = 56  # in a line; a fixed number, so that the note holds still as its text changes
+_USUAL_LETTERS = 48  # in a line of the note; its room is made for these, so the panels hold still
+_NOTE_LETTERS = 8  # beyond that its text shrinks, in steps of so many
+_NOTE_LETTER = 0.9  # a letter's width in pixels for each point
 _NOTE_SHARE = 0.25  # the most of the canvas's height that it takes
 
 
@@ -49,9 +52,12 @@ class Captions:
                 overlay.update(self._overlay_before)
             self._overlay_before = None
             return 0
-        lines = note.count("\n") + 1
-        size = int(
-            max(min(width / (LETTER * _NOTE_LETTERS), _NOTE_SHARE * height / (LINE * lines)), 6)
+        lines = note.split("\n")
+        tallest = _NOTE_SHARE * height / (LINE * len(lines))
+        letters = _NOTE_LETTERS * math.ceil(max(map(len, lines)) / _NOTE_LETTERS)
+        usual, size = (
+            max(int(min(width / (_NOTE_LETTER * count), tallest)), 6)
+            for count in (_USUAL_LETTERS, max(letters, _USUAL_LETTERS))
         )
         wanted = {"text": note, "font_size": size, "position": "bottom_left", "visible": True}
         self._overlay_before = self._overlay_before or {
@@ -59,7 +65,7 @@ class Captions:
         }
         for key, value in wanted.items():
             setattr(overlay, key, value)
-        return LINE * size * lines + 16
+        return 1.2 * LINE * usual * len(lines) + 8
 
     def hide(self) -> None:
         switch(self.layer, False)

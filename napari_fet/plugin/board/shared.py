@@ -67,13 +67,11 @@ class SharedLayers:
                 self._new().show(_EMPTY[form], np.eye(3), self._index(_EMPTY[form]), False)
                 yield
 
-    def remove_spare(self) -> bool:
-        """Remove one layer that shows nothing, if there is one."""
-        for slot in self._slots:
-            if slot.layer is not None and slot.view and slot.view.name == _SPARE:
-                slot.remove()
-                return True
-        return False
+    @property
+    def spare(self) -> list[ViewLayer]:
+        """Those that show nothing."""
+        present = (slot for slot in self._slots if slot.layer is not None)
+        return [slot for slot in present if slot.view and slot.view.name == _SPARE]
 
     def remove(self) -> None:
         while self._slots:
@@ -98,8 +96,8 @@ class SharedLayers:
         form = form_of(slot.view) if slot.view else ""
         if self._count(form) > ROOM.get(form, 0):
             slot.remove()
-        elif slot.view is not _EMPTY[form]:
-            slot.show(_EMPTY[form], np.eye(3), visible=False)
+        else:
+            slot.empty(_EMPTY[form])
 
 
 def merged(marks: Sequence[Placed], size: float) -> list[Placed]:

@@ -27,13 +27,15 @@ class Surroundings:
             grid.enabled, viewer.dims.ndisplay = False, 2
 
     def put_aside(self, but: Collection[Layer | None]) -> None:
-        viewer = self._viewer
-        for layer in viewer.layers:
+        for layer in self._viewer.layers:
             if layer not in but:
                 self.hide(layer)
-        # Where layers' units disagree, napari warns again with every layer that is added.
+        self.put_units_aside()
+
+    def put_units_aside(self) -> None:
+        """Where layers' units disagree, napari warns again with every layer that is added."""
         if len({layer.units[-2:] for layer in self._theirs()}) > 1:
-            for layer in list(viewer.layers):
+            for layer in list(self._viewer.layers):
                 if not is_ours(layer):
                     self._units.setdefault(layer, layer.units)
                 layer.units = None

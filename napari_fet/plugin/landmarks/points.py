@@ -56,7 +56,7 @@ class EditablePoints(QObject):
         self._previewed: FaceRecord | None = None
         self._array = self.points.data
         self._moving: list[int] | None = None  # the points under the hand
-        self._is_writing = self._shows_numbers = False
+        self._is_writing = self._shows_numbers = self._has_saved = False
         self._resizing = QTimer(self, singleShot=True, interval=60, timeout=self.fit_sizes)
         self._outlining = QTimer(self, singleShot=True, interval=0, timeout=self.draw_outlines)
         self.show_session()
@@ -145,6 +145,9 @@ class EditablePoints(QObject):
             show_warning(f"That edit was not made: {refusal}")
         try:
             saved = self.session.save()
+            if saved and not self._has_saved:
+                self._has_saved = True
+                show_info(f"Saved this picture's corrections in {saved[0]}")
             if saved and saved[1]:
                 show_warning(f"Other corrections had been saved. They are kept as {saved[1]}.")
         except FetError as refusal:

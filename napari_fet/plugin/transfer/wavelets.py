@@ -27,7 +27,6 @@ class WaveletPanel(QWidget):
         self.transform = SettingsForm(
             TransferSettings, ["wavelet", "levels"], {"wavelet": ("auto", *WAVELETS)}
         )
-        self.transform.controls["levels"].native.setSpecialValueText("auto")
         self.epsilons, self.mixer = SettingsForm(TransferSettings, _EPSILONS), Mixer()
         self.energy, self.spectrum, plots = Plot(), Plot(), QTabWidget()
         plots.addTab(self.energy, "Energy")

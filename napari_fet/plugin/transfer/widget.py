@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from napari import Viewer
@@ -48,6 +49,7 @@ from napari_fet.plugin.work import Lull, plain_label
 from napari_fet.plugin.workspace import ask_and_save
 from napari_fet.static.applying import Transfer
 from napari_fet.static.expression import Expression, expression_between
+from napari_fet.static.mixing import is_photograph
 from napari_fet.static.settings import TransferSettings
 from napari_fet.views import stages
 from napari_fet.views.lesson import VIEWS, Request, Shown, show
@@ -199,19 +201,21 @@ class TransferWidget(LiveWidget):
     ) -> None:
         """Open picture files, unless they are open, and show their transfer.
 
-        Without `neutral`, `expression` is a stored one.
+        Without `neutral`, `expression` is a lone photograph or a stored expression.
         """
-        paths = {"neutral": neutral, "expression": expression} if neutral else {}
-        paths["target"] = target
+        is_pictured = neutral or (is_photograph(expression) and Path(expression).is_file())
+        roles = {"neutral": neutral, "expression": is_pictured and expression, "target": target}
+        paths: dict[str, Any] = {role: path for role, path in roles.items() if path}
 
         def read(_report: Any) -> tuple[NamedExpression | None, list[Any]]:
-            stored = None if neutral else NamedExpression.read(expression)
+            stored = None if is_pictured else NamedExpression.read(expression)
             return stored, list(map(read_picture, paths.values()))
 
         def opened(stored: NamedExpression | None, images: list[Any]) -> None:
             self.pause()
             self.sources.use(stored)
             self.reset()
+            self.inputs["neutral"].choose(None)
             for (role, path), picture in zip(paths.items(), images, strict=True):
                 self.inputs[role].choose(pictures.layer_for(self.viewer, path, picture))
             self.set_settings(settings.as_mapping() | detection.as_mapping())
