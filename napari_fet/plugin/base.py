@@ -150,7 +150,7 @@ class FetWidget(QWidget, metaclass=OncePerViewer):
     def _docked(self, dock: Any) -> None:
         earlier, self._dock = self._dock, dock
         if earlier is not None and earlier is not dock:  # opened again under its other name
-            earlier.setWidget(None)
+            earlier.setWidget(QWidget())
             self.viewer.window.remove_dock_widget(earlier)
         self.board.join(self)
         self.listen(dock.visibilityChanged, self._tab_switched)

@@ -143,12 +143,15 @@ class Taking(QWidget):
         top, count = max((layer.extent.world[1, -2] for layer in theirs), default=0), 0
         for stage, panels in stages.items():
             cells = list(filter(None, lay_out(panels, _ROW, len(panels))))
-            for cell in cells:
-                box = cell.box._replace(top=top + 16, left=cell.box.left - cells[0].box.left)
-                for view in cell.panel.views:
-                    self._board.add_hidden(_ordinary(view, box.placement(cell.panel.frame), stage))
-                    count += 1
-                    yield
+            with self._widget.viewer.layers.batched_update():
+                for cell in cells:
+                    box = cell.box._replace(top=top + 16, left=cell.box.left - cells[0].box.left)
+                    for view in cell.panel.views:
+                        self._board.add_hidden(
+                            _ordinary(view, box.placement(cell.panel.frame), stage)
+                        )
+                        count += 1
+            yield
             top += max(cell.box.height for cell in cells) + 16
         self._widget.activity.say(f"Kept {count} layers. Switch one on to see them all.")
 
