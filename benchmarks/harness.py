@@ -50,7 +50,9 @@ def resized(face, side):
     scale = side / face.image.shape[0]
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     image = cv2.resize(face.image, (side, side), interpolation=method)
-    return fet.Face(image, (face.landmarks + 0.5) * scale - 0.5)
+    irises = None if face.irises is None else (face.irises + 0.5) * scale - 0.5
+    depth = None if face.depth is None else face.depth * scale
+    return fet.Face(image, (face.landmarks + 0.5) * scale - 0.5, irises=irises, depth=depth)
 
 
 def triples(side, count=None):

@@ -44,6 +44,12 @@ def starting_up():
         yield Row("transfer --stages", "command", "1350 px", ms, peak_mb=peak)
 
 
+def extracted(neutral, smiling, _target):
+    """A gesture's creases and teeth are made when they are first needed."""
+    ((_, gesture),) = fet.extract_expression(neutral, smiling).parts
+    return gesture.creases(), gesture.teeth()
+
+
 def in_python(name, inputs):
     usual_landmarks = harness.yardstick("speed").usual_landmarks
     rivals = [usual_landmarks, lambda *faces: fet.detect_faces(faces[2].image)]
@@ -55,7 +61,7 @@ def in_python(name, inputs):
         yield Row(f"transfer, {method}", "Python", name, ms, usual)
     expression = fet.extract_expression(*inputs[0][:2])
     for feature, call in (
-        ("extract", lambda *faces: fet.extract_expression(*faces[:2])),
+        ("extract", extracted),
         ("apply", lambda *faces: expression.apply(faces[2])),
     ):
         usual, ms = harness.median_ms([harness.usual_transfer, call], inputs)
