@@ -20,7 +20,7 @@ from napari_fet.static.rest import model
 OUTPUT = Path(fet.__file__).parent / "data" / "rest_model.npz"
 VIEWS = ("front", "left_3quarter", "right_3quarter")
 MEAN_DEPTH = 1.35  # creases lie differently on everyone, so their mean is too shallow for anyone
-POSES_A_PERSON = 40
+POSES_A_PERSON, SMILES_A_FACE = 40, 12
 
 
 def people_in(london):
@@ -78,6 +78,13 @@ def both_ways(shapes, steps):
     return np.r_[shapes, mirrored(shapes, 2)], np.r_[steps, mirrored(steps, 1)]
 
 
+def with_swapped_smiles(smiling, back):
+    """68 smiles are few, so each face also gets other people's."""
+    others = np.random.default_rng(0).integers(len(back), size=(SMILES_A_FACE, len(back)))
+    steps = np.r_[[back, back], back[others]]
+    return np.concatenate(smiling + back - steps), np.concatenate(steps)
+
+
 def ridge(shapes, steps, alpha):
     terms = np.array([model.shape_terms(shape) for shape in shapes])
     fitted = Ridge(alpha).fit(terms[:, :-1], steps.reshape(len(steps), -1))
@@ -96,7 +103,7 @@ def shape_regression(examples, steps):
     posed = resting + poses + random.normal(0, 0.004, poses.shape)  # a detector's error
     return model.ShapeRegression(
         np.r_[smile.coef_[0], smile.intercept_],
-        ridge(*both_ways(shapes[:, 0, 1], back), 0.02),
+        ridge(*with_swapped_smiles(*both_ways(shapes[:, 0, 1], back)), 0.2),
         ridge(*both_ways(posed, -poses), 0.3),
     )
 
