@@ -65,6 +65,8 @@ def place(layer: Layer, placement: Placement) -> None:
 class ViewLayer:
     """One layer, refilled with each view that it is given. A deleted one is made again."""
 
+    tells_of_every_fill = False  # on `events.data` napari measures every layer again, which is slow
+
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer
         self.view: View | None = None
@@ -99,7 +101,9 @@ class ViewLayer:
         if not is_same_array(last.data, view.data) or (last.kind == "arrows") != (
             view.kind == "arrows"
         ):
-            _set_data(layer, data)
+            is_quiet = not self.tells_of_every_fill and layer.data.shape == data.shape
+            with layer.events.data.blocker() if is_quiet else nullcontext():
+                _set_data(layer, data)
         place(layer, placement @ window_placement(view.window))
         _style(layer, view, last)
         if visible:
@@ -148,8 +152,8 @@ def add_quietly(viewer: Viewer, layer: Layer, index: int | None = None) -> None:
     layers = viewer.layers
     active = layers.selection.active
     with ExitStack() as blocked:
-        # Qt logs a warning if the top layer redraws its highlight while the list is growing.
-        for points in (each for each in (*list(layers)[-1:], layer) if isinstance(each, Points)):
+        # Qt logs a warning if a Points layer redraws its highlight while the list is growing.
+        for points in (each for each in (*layers, layer) if isinstance(each, Points)):
             blocked.enter_context(points.events.highlight.blocker())
             blocked.enter_context(points.events.scale_factor.blocker())
         layers.insert(len(layers) if index is None else index, layer)

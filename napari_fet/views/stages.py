@@ -110,11 +110,11 @@ def stage_panels(
 
 
 def every_stage(transfer: Transfer, band: str, frames: Framing) -> dict[str, list[Panel]]:
-    """Each stage's own panels, without the four that stand over the middle stages."""
+    """Each stage's own panels, without the four over them. The result is among the first's."""
     wanted = (stage for stage in STAGES if transfer.blend or stage not in BAND_STAGES)
     stages = {stage: stage_panels(transfer, stage, band, frames) for stage in wanted}
     stages["landmarks"] = with_input_landmarks(transfer, stages["landmarks"])
-    return {stage: panels[4:] or panels for stage, panels in stages.items()}
+    return {stage: panels[4:] or panels for stage, panels in stages.items() if stage != "result"}
 
 
 def face_panel(title: str, face: Face, frame: Window) -> Panel:

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import napari_fet as fet
 from napari_fet.io.workspace import read_workspace, write_workspace
@@ -81,6 +82,19 @@ def test_an_animation_and_a_frontalization_come_back(viewer, tmp_path):
         assert widget.state() == state
     shown = {each.name for each in viewer.layers if each.visible}
     assert shown == {"Synthesized source", "Result close-up", "Captions"}
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_workspace_from_before_the_one_board_shows_its_transfer_alone(viewer, version):
+    transfer = drop(viewer, STORED / f"version-{version}-widgets.fet")
+    animation, frontal = open_widget(viewer, "Animate"), open_widget(viewer, "Frontalize")
+    for widget in (animation, frontal, transfer):
+        settle(widget)
+        assert not widget.activity.refused, widget.activity.status.text()
+    assert (transfer.result.settings.strength, transfer.picker.current) == (0.7, "warp")
+    assert (len(animation.frames), frontal.result.face.image.shape[1]) == (5, 96)
+    shown = {each.name for each in viewer.layers if each.visible}
+    assert shown & {"Source change", "Synthesized source", "Frontal"} == {"Source change"}
 
 
 def test_version_1_opens_whole(viewer):

@@ -1,18 +1,23 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 import napari_fet as fet
 from napari_fet import scheme
+from napari_fet.dynamic.settings import ModelSettings
 from napari_fet.geometry import mesh
 from napari_fet.static.diagnostics import diagnose
-from napari_fet.static.settings import METHODS
+from napari_fet.static.settings import METHODS, ORIENTATIONS
 from napari_fet.views.export import write_stages
+from napari_fet.views.layout import LETTER, lay_out
 from napari_fet.views.probe import probe
+from napari_fet.views.remarks import idle_levels, model_remarks, transfer_remarks
 from napari_fet.views.rendering import render
 from napari_fet.views.spectrum import change_spectrum
 from napari_fet.views.stages import STAGES, stage_panels
-from tests.faces import lit, sample, three
+from tests.clips import keyframes, small
+from tests.faces import distance, lit, sample, three
 
 
 def findings(*faces, **settings):
@@ -44,6 +49,42 @@ def test_each_fault_is_found():
         150 + 380 * np.c_[rows, columns * np.cos(turn) + scheme.template_depth() * np.sin(turn)]
     )
     assert "Target turned too far" in findings(neutral, smiling, target.with_landmarks(profile))
+
+
+def test_an_open_dark_mouth_is_not_taken_for_clipping():
+    neutral, smiling, target = three()
+    dark = smiling.image.copy()
+    cv2.fillPoly(dark, [smiling.landmarks[scheme.INNER_LIPS, ::-1].astype(np.int32)], (0, 0, 0))
+    result = fet.transfer(neutral, fet.Face(dark, smiling.landmarks), target)
+    assert np.count_nonzero(result.image.max(axis=2) < 3) > 1000
+    assert "Clipped pixels" not in [finding.name for finding in result.findings]
+
+
+def test_captions_fit_their_cells_and_cells_the_canvas():
+    panels = stage_panels(fet.transfer(*three(160), "paper"), "weights")
+    for size in ((500, 560), (717, 647), (1080, 1920)):
+        for cell in lay_out(panels, size, 4):
+            assert " ".join(cell.caption).split() == cell.panel.caption.split()
+            for text, row, column in cell.texts():
+                half = LETTER * cell.font_size * len(text) / 2
+                assert half <= min(column, size[1] - column, size[1] / 8)
+                assert 0 < row < size[0]
+
+
+def test_controls_say_why_they_are_idle_and_every_level_acts():
+    faces = three()
+    result = fet.transfer(*faces)
+    remarks = transfer_remarks(result)
+    assert "sym4" in remarks["wavelet"]
+    assert remarks["epsilon_vertical"].startswith("No effect")
+    assert "epsilon_vertical" not in transfer_remarks(fet.transfer(*faces, "paper"))
+    assert list(idle_levels(result)) == [0]
+    for level in range(1, result.blend.transform.levels + 1):
+        raised = fet.transfer(*faces, gains={f"{kind}{level}": 4 for kind in ORIENTATIONS})
+        assert distance(raised.image, result.image).max() > 10
+    for rank, is_idle in ((0, True), (2, False)):
+        model = fet.animate(list(keyframes()), small("target_1"), 5, rank=rank).model
+        assert ("kernel_width" in model_remarks(model, ModelSettings(rank))) == is_idle
 
 
 @pytest.mark.parametrize("method", ["detail", "paper"])

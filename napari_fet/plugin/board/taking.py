@@ -138,22 +138,19 @@ class Taking(QWidget):
         activity.run(f"Writing {path.name}…", write, lambda _: activity.say(f"Saved {path}"))
 
     def _keeping(self, stages: Mapping[str, Sequence[Panel | None]]) -> Iterator[None]:
-        """A row a stage, under the user's other layers."""
+        """A row a stage, under the user's other layers. A view that several show is kept once."""
         theirs = [layer for layer in self._widget.viewer.layers if not is_ours(layer)]
-        top, count = max((layer.extent.world[1, -2] for layer in theirs), default=0), 0
+        top, kept = max((layer.extent.world[1, -2] for layer in theirs), default=0), set[str]()
         for stage, panels in stages.items():
             cells = list(filter(None, lay_out(panels, _ROW, len(panels))))
-            with self._widget.viewer.layers.batched_update():
-                for cell in cells:
-                    box = cell.box._replace(top=top + 16, left=cell.box.left - cells[0].box.left)
-                    for view in cell.panel.views:
-                        self._board.add_hidden(
-                            _ordinary(view, box.placement(cell.panel.frame), stage)
-                        )
-                        count += 1
-            yield
+            for cell in cells:
+                box = cell.box._replace(top=top + 16, left=cell.box.left - cells[0].box.left)
+                for view in (view for view in cell.panel.views if view.name not in kept):
+                    self._board.add_hidden(_ordinary(view, box.placement(cell.panel.frame), stage))
+                    kept.add(view.name)
+                    yield
             top += max(cell.box.height for cell in cells) + 16
-        self._widget.activity.say(f"Kept {count} layers. Switch one on to see them all.")
+        self._widget.activity.say(f"Kept {len(kept)} layers. Switch one on to see them all.")
 
 
 def _ordinary(view: View, placement: Placement, stage: str) -> Layer:

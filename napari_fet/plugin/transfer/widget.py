@@ -425,8 +425,12 @@ class TransferWidget(LiveWidget):
         names = ", ".join(title_of(name).lower() for name in changed)
         set_remark(self.changed_settings, names and f"Changed below: {names}.")
 
+    def _band_in_sight(self) -> str:
+        """Nothing, and so the usual band, while the list is hidden."""
+        return "" if self._band_row.isHidden() else self.band.currentText()
+
     def _finished(self) -> FinishedTransfer | None:
-        detection, band = DetectionSettings(**self.detection.values()), self.band.currentText()
+        detection, band = DetectionSettings(**self.detection.values()), self._band_in_sight()
         return (
             FinishedTransfer(self.result, band, self.sources.stored, detection)
             if self.result
@@ -434,7 +438,7 @@ class TransferWidget(LiveWidget):
         )
 
     def _stages(self) -> Stages:
-        shown, band = self.shown, self.band.currentText()
+        shown, band = self.shown, self._band_in_sight()
         assert shown is not None
         return lambda: stages.every_stage(shown.transfer, band, shown.frames)
 
