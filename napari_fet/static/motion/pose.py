@@ -22,6 +22,8 @@ from napari_fet.scheme import Points
 APART = (0.22, 0.38)
 """Differences in `facing`, from those between frontal portraits to those that need help in full."""
 
+# Sines of a turn. At three-quarter views, the mesh's depth loses the far half of a smile.
+_DEPTH_FAILS = (0.3, 0.5)
 _FURTHEST = 4  # face widths from the middle of the face
 _NOD_WEIGHT = 0.6  # a long or a short face passes for a nod, so a nod is less sure than a turn
 _NEIGHBOURHOOD = 0.16  # face widths over which the foreshortening is taken to be the same
@@ -92,10 +94,18 @@ def _affine_view() -> Points:
 
 def from_the_front(neutral: Shape, expressive: Shape) -> tuple[Shape, Shape]:
     """Both shapes with the head where the template's is, and in the template's units."""
-    if neutral.depth is not None and expressive.depth is not None:
-        rest = _laid_on(_solid(neutral), _solid_template())
-        moved = _laid_on(_solid(expressive), rest)
-        return _flat(rest), _flat(moved)
+    if neutral.depth is None or expressive.depth is None:
+        return _without_depth(neutral, expressive)
+    solid = _laid_on(_solid(neutral), _solid_template())
+    rest, moved = _flat(solid), _flat(_laid_on(_solid(expressive), solid))
+    turn = max(abs(facing(each.landmarks)[1]) for each in (neutral, expressive))
+    if not (doubt := float(masks.smoothstep(turn, *_DEPTH_FAILS))):
+        return rest, moved
+    before, after = _without_depth(neutral, expressive)
+    return rest.towards(before, doubt), moved.towards(after, doubt)
+
+
+def _without_depth(neutral: Shape, expressive: Shape) -> tuple[Shape, Shape]:
     turned = _turned_share(neutral.landmarks, expressive.landmarks)
     before, after = (_frontal_without_depth(s.landmarks, turned) for s in (neutral, expressive))
     return _with_irises_of(neutral, before), _with_irises_of(expressive, steadied(after, before))
