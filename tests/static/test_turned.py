@@ -74,3 +74,14 @@ def test_a_real_three_quarter_smile_widens_a_frontal_mouth_without_turning_it():
         assert abs(facing(after)[1] - facing(before)[1]) < 0.04
         gains.append(np.ptp(after[48:, 1]) / np.ptp(before[48:, 1]))
     assert 1.1 < np.mean(gains) < 1.4
+
+
+@london.needs_shared
+def test_both_corners_of_a_three_quarter_smile_go_outwards():
+    steps = []
+    for who in london.people()[:6]:
+        source = (london.face_of(who, f"{mood}_left_3quarter") for mood in ("neutral", "smiling"))
+        motion = fet.extract_expression(*source).parts[0][1].motion
+        steps.append((motion.moved - motion.rest)[[48, 54], 1] * [-1, 1])
+    far, near = np.mean(steps, axis=0)
+    assert far > 0.5 * near > 0
