@@ -1,9 +1,16 @@
 import os
 import sys
 
+import npe2
 import pytest
 
 from tests.viewers import real_viewer
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _plugins_found():
+    """A viewer's window does this, but some tests open none."""
+    npe2.PluginManager.instance().discover()
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ PORTRAIT = sample("target_1", 160).image
 
 @pytest.mark.parametrize("suffix", [".csv", ".pts", ".ljson", ".xml", ".txt", ".fet", *SUFFIXES])
 def test_one_reader_takes_each_file_so_that_napari_need_not_ask(suffix):
-    (plugins := npe2.PluginManager.instance()).discover()
+    plugins = npe2.PluginManager.instance()
     assert len(list(plugins.iter_compatible_readers(f"a{suffix}"))) == 1
 
 

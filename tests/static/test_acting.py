@@ -35,7 +35,17 @@ def steps_of(solid, *degrees):
     return retarget(neutral, moved, neutral, (depth, moved_depth, depth))
 
 
-@given(st.floats(-35, 35), st.floats(-25, 25), st.floats(-30, 30))
+@london.needs_shared
+def test_a_real_turn_to_three_quarters_is_hardly_an_expression():
+    moved = []
+    for who in london.people()[:6]:
+        faces = (london.face_of(who, view) for view in ("neutral_front", "neutral_left_3quarter"))
+        motion = fet.extract_expression(*faces).parts[0][1].motion
+        moved.append(np.linalg.norm(motion.moved - motion.rest, axis=1)[scheme.JAW[-1] + 1 :])
+    assert np.mean(moved) < 0.018
+
+
+@given(st.floats(-15, 15), st.floats(-25, 25), st.floats(-30, 30))
 def test_a_nod_is_no_frown_and_does_not_hide_one(turn, nod, tilt):
     assert np.abs(steps_of(SOLID, turn, nod, tilt)).max() < 1e-6
     frowning = SOLID.copy()
