@@ -21,7 +21,7 @@ VIEWS = stages.STAGES | {
     "steps": steps.SENTENCE,
     "checks": "Faults are marked on the picture that has them.",
     "methods": "Tone change is how far the skin's colour moved (CIELAB). Detail carried is the "
-    "share of the source's shading that arrived.",
+    "share of the source's shading that arrived. Grain is 1 where the skin kept its texture.",
     "sources": "One target under each source that has been transferred here, or whose two "
     "layers are named alike.",
 }

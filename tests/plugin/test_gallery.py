@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QSlider
 import napari_fet as fet
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks.samples import sample_face
+from napari_fet.plugin import docking
 from napari_fet.static.mixing import parse_expression
 from tests.driving import LEFT, click, mouse, open_widget, settle
 
@@ -92,3 +93,14 @@ def test_thumbnails_and_result_follow_a_corrected_point_and_another_portrait(vie
     assert widget.result.taken_off == 1
     click(widget, "six emotions")
     assert [panel.caption for panel in widget.board.panels][:2] == ["happiness", "surprise"]
+
+
+def test_behind_another_tab_it_leaves_an_opened_picture_alone(viewer):
+    gallery = open_widget(viewer, "Expression gallery")
+    settle(docking.open_widget(viewer, "Batch"))
+    layer = viewer.add_image(sample_face("target_1").image)
+    settle(gallery)
+    assert layer.visible
+    assert gallery.result is None
+    settle(docking.open_widget(viewer, "Expression gallery"))
+    assert gallery.result is not None

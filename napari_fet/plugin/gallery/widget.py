@@ -55,7 +55,7 @@ class GalleryWidget(LiveWidget):
             signal.connect(lambda: self.picker.pick("mix"))
         for signal in (self.picker.picked, self.strength.valueChanged):
             signal.connect(self._mix_changed)
-        self.input.chosen.connect(self._start)
+        self.input.chosen.connect(self._portrait_chosen)
 
     def _lay_out(self) -> None:
         reset = button("Reset", self.reset, "No expression, and every action unit at 0")
@@ -91,6 +91,10 @@ class GalleryWidget(LiveWidget):
         if not state:
             self._start()
 
+    def come_forward(self) -> None:
+        super().come_forward()
+        self._start_if_idle()
+
     def input_layers(self) -> list[Image]:
         return [pictures.require(self.input.layer, "portrait")]
 
@@ -125,17 +129,24 @@ class GalleryWidget(LiveWidget):
         super().pause()
 
     def _start(self) -> None:
-        self.pause()
         if self.input.layer is None:
             self.activity.say("Open a portrait, or choose one. File > Open Sample has some.")
         else:
             self.run()
 
-    def _mix_changed(self) -> None:
-        if self.landmarks:
-            self.redraw()
-        elif not self.activity.busy:
+    def _start_if_idle(self) -> None:
+        if not (self.landmarks or self.activity.busy):
             self._start()
+
+    def _portrait_chosen(self) -> None:
+        """Behind another tab it waits, or it would take the board from the widget in use."""
+        self.pause()
+        if not self._is_behind:
+            self._start()
+
+    def _mix_changed(self) -> None:
+        self.redraw()
+        self._start_if_idle()
 
     def _finish(self) -> None:
         """Make the result at full size, and new thumbnails if the face has changed."""
