@@ -1,10 +1,8 @@
 """An expression on a target (Wei et al., figure 3): align, warp, blend, and paste back."""
 
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +16,7 @@ from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned, Weighted, align
 from napari_fet.static.blend import Blend
-from napari_fet.static.detail.blend import detail_blend, nose_flow, with_nose_moved
+from napari_fet.static.detail.blend import detail_blend, with_nose_moved
 from napari_fet.static.diagnostics import Finding, diagnose, diagnose_inputs, sources_of, warn_of
 from napari_fet.static.eyeballs import Eye, drawn_eyes
 from napari_fet.static.gesture import Gesture
@@ -30,9 +28,6 @@ from napari_fet.static.rest import UNDOING, OwnExpression
 from napari_fet.static.settings import TransferSettings
 from napari_fet.static.shading import ratio_blend
 
-Done = TypeVar("Done")
-
-_THREAD_FROM = 350  # pixels across a face; a smaller one's transfer is mostly Python
 _BLENDS: dict[str, Callable[[Aligned, Image], Blend]] = {
     "detail": detail_blend,
     "paper": paper_blend,
@@ -200,14 +195,11 @@ def drawn(aligned: Aligned, rest: Transfer | None = None) -> Transfer:
     """Warp the target to the result's mesh, and add the skin's shading, the eyes and the mouth."""
     settings = aligned.settings
     window, (teeth, share) = aligned.window, teeth_to_show(aligned)
-    warping = _meanwhile(aligned, lambda: aligned.warped_target(clear_of_the_gap(aligned, share)))
-    flow, eyes = nose_flow(aligned), drawn_eyes(aligned)  # the first extracts a source's creases
-    warped = with_nose_moved(aligned, warping(), flow)
-    opening = _meanwhile(
-        aligned, lambda: opened_mouth(aligned, teeth, share, warped) if teeth and share else None
-    )
+    warped = aligned.warped_target(clear_of_the_gap(aligned, share))
+    if settings.method == "detail":
+        warped = with_nose_moved(aligned, warped)
 
-    patch, blend = warped.copy(), None
+    patch, blend, mouth = warped.copy(), None, None
     if settings.method in _BLENDS:
         face = aligned.face_window.inside(window).slices
         blend = _BLENDS[settings.method](aligned, warped[face])
@@ -215,23 +207,15 @@ def drawn(aligned: Aligned, rest: Transfer | None = None) -> Transfer:
         blend.apply(blended)
         patch[face] = blended
     draw_seam(aligned, patch)
+    eyes = drawn_eyes(aligned)
     for eye in eyes:
         part = eye.window.inside(window).slices
         patch[part] = eye.apply(patch[part])
-    if mouth := opening():
+    if teeth and share > 0:
+        mouth = opened_mouth(aligned, teeth, share, warped)
         lips = mouth.window.inside(window).slices
         patch[lips] = mouth.apply(patch[lips], aligned.white)
     return Transfer(_pasted(aligned, patch), aligned, warped, blend, mouth, eyes, rest)
-
-
-def _meanwhile(aligned: Aligned, work: Callable[[], Done]) -> Callable[[], Done]:
-    """Start `work` on another thread if that pays, and return what waits for it."""
-    if aligned.width < _THREAD_FROM:
-        return work
-    pool = ThreadPoolExecutor(1, "napari-fet")
-    future = pool.submit(work)
-    pool.shutdown(wait=False)
-    return future.result
 
 
 def check_photographs(gestures: Collection[Gesture], settings: TransferSettings) -> None:

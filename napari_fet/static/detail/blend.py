@@ -90,16 +90,12 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     )
 
 
-def nose_flow(aligned: Aligned) -> Plane:
-    """The nose's own motion, which only the detail method carries."""
-    flow, settings = np.zeros(nose.flow_shape(), np.float32), aligned.settings
-    for share, gesture in aligned.gestures if settings.method == "detail" else ():
-        flow += share * gesture.creases(settings.skip).nose
-    return flow * aligned.nose_strength
-
-
-def with_nose_moved(aligned: Aligned, warped: Image, flow: Plane) -> Image:
-    """The warped target, which fills `aligned.window`, with `flow` added."""
+def with_nose_moved(aligned: Aligned, warped: Image) -> Image:
+    """The warped target, which fills `aligned.window`, with the nose's own motion added."""
+    flows = [
+        share * gesture.creases(aligned.settings.skip).nose for share, gesture in aligned.gestures
+    ]
+    flow = np.sum(flows, axis=0) * aligned.nose_strength
     if flow.any():
         warped = np.ascontiguousarray(warped)
         limited = flow.clip(-1.5 * nose.REACH, 1.5 * nose.REACH).astype(np.float32)
