@@ -20,6 +20,8 @@ from napari_fet.landmarks.places import pixel_key, stack_key
 from napari_fet.pixels import Image
 from napari_fet.plugin.layers import Placement
 
+RESULT_FILTERS = "Pictures (*.png *.jpg *.tif *.webp)"
+
 PATH, PROFILE, RECORDS = "napari-fet path", "napari-fet profile", "napari-fet landmarks"
 """Keys of an image layer's metadata: its file, its colour profile, and a list of FaceRecords."""
 

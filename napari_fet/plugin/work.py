@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from pathlib import Path
 from typing import Any
 
 from napari.utils.notifications import show_warning
@@ -141,6 +142,9 @@ class Activity(QWidget):
         context.run(_FileWarnings.of_job.set, warnings)
         future = self._pool.submit(context.run, job, report)
         future.add_done_callback(lambda _: self._post(finish))
+
+    def save(self, path: Path, write: Callable[[Path], None]) -> None:
+        self.run("Saving…", lambda _: write(path), lambda _: self.say(f"Saved {path}"))
 
     def in_turn(self, steps: Iterator[Any], then: Callable[[], None] = lambda: None) -> None:
         """Run `steps` on the main thread. napari adds layers slowly, so each `yield` is a pause."""

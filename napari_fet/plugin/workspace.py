@@ -39,8 +39,7 @@ _WIDGETS = {
 def ask_and_save(widget: FetWidget) -> None:
     if path := widget.ask_save_path("Save", f"workspace{SUFFIX}", f"Workspaces (*{SUFFIX})"):
         with widget.refusals():
-            write, activity = capture(widget.viewer), widget.activity
-            activity.run("Saving…", lambda _: write(path), lambda _: activity.say(f"Saved {path}"))
+            widget.activity.save(path, capture(widget.viewer))
 
 
 def capture(viewer: Viewer) -> Callable[[StrPath], None]:

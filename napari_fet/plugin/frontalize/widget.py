@@ -120,13 +120,9 @@ class FrontalWidget(LiveWidget):
             self.activity.say("Paint on the input, over whatever covers the face.")
 
     def _save(self) -> None:
-        filters = "Pictures (*.png *.jpg *.tif *.webp)"
+        filters = pictures.RESULT_FILTERS
         if (done := self._done()) and (path := self.ask_save_path("Save", "frontal.png", filters)):
-            self.activity.run(
-                "Saving…",
-                lambda _: done.at_full_size().save(path, overwrite=True),
-                lambda _: self.activity.say(f"Saved {path}"),
-            )
+            self.activity.save(path, lambda path: done.at_full_size().save(path, overwrite=True))
 
     def _keep(self) -> None:
         def add(face: Face) -> None:

@@ -179,16 +179,14 @@ class GalleryWidget(LiveWidget):
 
     def _save(self, name: str, filters: str, write: Callable[[Path], None]) -> None:
         if path := self.ask_save_path("Save", name, filters):
-            self.activity.run(
-                "Saving…", lambda _: write(path), lambda _: self.activity.say(f"Saved {path}")
-            )
+            self.activity.save(path, write)
 
     def _save_picture(self) -> None:
         with self.refusals():
             if not self.landmarks:
                 raise InputError("Choose a portrait first.")
             face, terms = self.landmarks[0].face(), self._chosen_terms()
-            filters = "Pictures (*.png *.jpg *.tif *.webp)"
+            filters = pictures.RESULT_FILTERS
             self._save("result.png", filters, lambda path: applied(terms, face).save(path, True))
 
     def _save_mix(self) -> None:

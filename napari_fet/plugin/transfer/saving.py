@@ -11,6 +11,7 @@ from napari_fet.io.figures import write_figure
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.plugin.expressions import FILTERS, NamedExpression
 from napari_fet.plugin.forms import button
+from napari_fet.plugin.pictures import RESULT_FILTERS
 from napari_fet.plugin.work import Activity
 from napari_fet.static.applying import Transfer
 from napari_fet.static.expression import Expression
@@ -42,7 +43,7 @@ class SaveButtons(QWidget):
         ) -> Callable[[], None]:
             return lambda: self._save(write, lambda: ask_path(name, filters))
 
-        result = saving(_write_result, "result.png", "Pictures (*.png *.jpg *.tif *.webp)")
+        result = saving(_write_result, "result.png", RESULT_FILTERS)
         figure = saving(_write_figure, "stages.png", "Figures (*.png *.pdf *.svg)")
         recipe = saving(_write_recipe, "recipe.toml", "Recipes (*.toml)")
         expression = saving(_write_expression, "source.expression", FILTERS)
@@ -66,9 +67,7 @@ class SaveButtons(QWidget):
         if done is None:
             activity.say("Transfer first; there is nothing to save yet.", refusal=True)
         elif path := ask():
-            activity.run(
-                "Saving…", lambda _: write(done, path), lambda _: activity.say(f"Saved {path}")
-            )
+            activity.save(path, lambda path: write(done, path))
 
     def _save_stages(self) -> None:
         def ask() -> Path | None:
