@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any
 
 
@@ -19,13 +20,22 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             import numba
 
             try:
-                return numba.njit(cache=True, **options)(function)
+                return _one_process_at_a_time(numba.njit(cache=True, **options)(function))
             except RuntimeError:  # neither the installation nor the home folder can be written to
                 return numba.njit(**options)(function)
 
         return wraps(function)(lambda *arguments: loop()(*arguments))
 
     return decorate
+
+
+def _one_process_at_a_time(loop: Any) -> Any:
+    """Two that cache a loop at once can file one type's code under another, and so it stays."""
+    from filelock import FileLock
+
+    lock = FileLock(Path(loop.stats.cache_path, f"{loop.__module__}.{loop.__name__}.lock"))
+    loop.compile = lock(loop.compile)
+    return loop
 
 
 def load_meanwhile() -> None:

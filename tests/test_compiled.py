@@ -35,3 +35,33 @@ def test_a_loop_is_cached_where_it_can_be_and_works_where_it_cannot(tmp_path):
     shutil.rmtree(cache)
     cache.touch()  # a file in the folder's place stops even root
     subprocess.run(command, env=os.environ | homeless, check=True)
+
+
+RACE = """
+import sys, time
+import numpy as np
+from numba.core.caching import IndexDataCacheFile as Cache
+from napari_fet.compiled import compiled
+
+@compiled()
+def first(values):
+    return values[0]
+
+def slowly(save, seconds):
+    return lambda *arguments: (time.sleep(seconds), save(*arguments))
+
+# Unguarded, both take the same file's name; then one's index and the other's code are left.
+Cache._save_index = slowly(Cache._save_index, float(sys.argv[1]))
+Cache._save_data = slowly(Cache._save_data, float(sys.argv[2]))
+for kind in sys.argv[3:]:
+    assert first(np.ones(1, kind)) == 1
+"""
+
+
+def test_workers_that_compile_for_different_depths_at_once_leave_a_sound_cache(tmp_path):
+    (tmp_path / "loop.py").write_text(RACE)
+    command = [sys.executable, tmp_path / "loop.py"]
+    rivals = [["0.8", "1.6", "uint8"], ["1.6", "0", "float64"]]
+    workers = [subprocess.Popen([*command, *each]) for each in rivals]
+    assert [each.wait() for each in workers] == [0, 0]
+    subprocess.run([*command, "0", "0", "uint8", "float64"], check=True)
