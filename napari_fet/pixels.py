@@ -125,3 +125,14 @@ def to_uint8(image: Image, white: float | None = None) -> Image:
 def add(image: Image, change: Plane) -> Image:
     """`image` plus `change`, rounded and saturated to the picture's own type."""
     return cv2.add(image, change, dtype=_OPENCV_DEPTHS[image.dtype]).reshape(image.shape)
+
+
+def spread(plane: Image, like: Image) -> Plane:
+    """`plane` for each channel of `like`, as NumPy is slow to broadcast over so short an axis."""
+    plane = plane.astype(np.float32, copy=False)
+    return cv2.merge([plane] * like.shape[2]) if like.ndim == 3 else plane
+
+
+def towards(image: Image, other: Plane, shares: Plane) -> Image:
+    """`image` with each pixel that share of the way to `other`, in its own type."""
+    return add(image, (other - image).astype(np.float32, copy=False) * spread(shares, image))

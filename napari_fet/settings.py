@@ -85,7 +85,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, declaration in self.declarations().items():
-            object.__setattr__(self, name, declaration.checked(name, getattr(self, name)))
+            value = getattr(self, name)
+            if value is not declaration.default or isinstance(value, dict):  # which is copied
+                object.__setattr__(self, name, declaration.checked(name, value))
 
     @classmethod
     def declarations(cls) -> dict[str, Declaration]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, wraps
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from napari_fet.scheme import Points
 
 Selection = slice | NDArray[np.intp]
 EVERY = slice(None)
+Arrays = ParamSpec("Arrays")
 Result = TypeVar("Result")
 
 
@@ -68,17 +69,22 @@ def fit_similarity(points: Points, onto: Points, using: Selection = EVERY) -> Si
     return Similarity(gain, complex(end_centre - gain * start_centre))
 
 
-def remembered(function: Callable[[Points], Result]) -> Callable[[Points], Result]:
-    """Keep a function's last few results by the points' values, which must then not be changed.
+def remembered(function: Callable[Arrays, Result]) -> Callable[Arrays, Result]:
+    """Keep a function's last few results by its arrays' values; they must then not be changed.
 
     Most shapes stay the same from one frame of an animation, or of a drag, to the next.
     """
 
     @lru_cache(maxsize=8)
-    def by_value(content: bytes) -> Result:
-        return function(np.frombuffer(content).reshape(-1, 2))
+    def by_value(*keys: tuple[bytes, tuple[int, ...]] | None) -> Result:
+        call: Any = function
+        return call(*(key and np.frombuffer(key[0]).reshape(key[1]) for key in keys))
 
-    return wraps(function)(lambda points: by_value(np.asarray(points, np.float64).tobytes()))
+    def key_of(array: Any) -> tuple[bytes, tuple[int, ...]] | None:
+        return None if array is None else (np.asarray(array, np.float64).tobytes(), np.shape(array))
+
+    remembering: Any = wraps(function)(lambda *arrays: by_value(*map(key_of, arrays)))
+    return remembering
 
 
 @remembered

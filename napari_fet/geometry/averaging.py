@@ -23,7 +23,7 @@ def shape_free(
     The surroundings follow the face rigidly. Values are from 0 to 1, without alpha. To warp
     there and back without an edge flipping, give the same `triangles` both ways.
     """
-    to_points, points = mesh.vertices(shape), mesh.vertices(face.landmarks)
+    to_points, points = mesh.vertices(shape), mesh.vertices(face.landmarks).copy()
     to_face = fit_similarity(shape, face.landmarks, scheme.RIGID)
     points[mesh.PINS] = to_face(to_points[mesh.PINS])
     triangles = mesh.triangulate(to_points) if triangles is None else triangles

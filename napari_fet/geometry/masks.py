@@ -20,7 +20,7 @@ def draw(
 
     The edge is moved out by `grow` cells (in, if negative), then blurred by `feather`.
     """
-    canvas = np.zeros(shape, np.uint8)
+    canvas: Any = np.zeros(shape, np.uint8)
     for outline in outlines:
         scaled = np.rint(outline[:, ::-1].clip(-1e6, 1e6) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.fillPoly(canvas, [scaled], 255, cv2.LINE_8, _SUBPIXEL_BITS)
@@ -28,7 +28,7 @@ def draw(
             cv2.polylines(
                 canvas, [scaled], True, 255 * (grow > 0), width, cv2.LINE_8, _SUBPIXEL_BITS
             )
-    return blur(np.multiply(canvas, 1 / 255, dtype=np.float32), feather)
+    return np.multiply(blur(canvas, feather), 1 / 255, dtype=np.float32)
 
 
 def blur(plane: Plane, sigma: float) -> Plane:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_fet import scheme
-from napari_fet.geometry.alignment import Similarity, head_frame
+from napari_fet.geometry.alignment import Similarity, head_frame, remembered
 from napari_fet.geometry.warp import Triangles
 from napari_fet.scheme import Points
 
@@ -45,6 +45,7 @@ _PARTED = np.r_[scheme.UPPER_INNER_LIP, scheme.LOWER_INNER_LIP, scheme.UPPER_LID
 _PARTED_TOWARDS = np.r_[scheme.UPPER_OUTER_LIP, scheme.LOWER_OUTER_LIP, LASHES]
 
 
+@remembered
 def vertices(landmarks: Points, room_for: Points | None = None) -> Points:
     """The mesh's vertices: the 68 landmarks, then `FOREHEAD`, `LASHES`, `UNDER_BROWS`, `PINS`.
 
@@ -60,7 +61,9 @@ def vertices(landmarks: Points, room_for: Points | None = None) -> Points:
     under_brows = _towards(brows, eyes, _BROW_THICKNESS * head.scale, at_most=0.45)
     face = np.concatenate([landmarks, forehead, lashes(landmarks, head.scale), under_brows])
     enclosed = face if room_for is None else np.concatenate([face, room_for])
-    return np.concatenate([face, _pins(enclosed, head)])
+    found = np.concatenate([face, _pins(enclosed, head)])
+    found.flags.writeable = False
+    return found
 
 
 def lashes(landmarks: Points, scale: float) -> Points:

@@ -1,5 +1,6 @@
 """The piecewise affine warp (Wei et al., eq. 1 and 2), sampled backwards."""
 
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -20,57 +21,57 @@ _SHRINK_FROM = 1.25  # bicubic sampling alone does not alias below this reductio
 
 
 @compiled()
-def _fill_map(out: Plane, corners: Points, offsets: Points, gain: complex, shift: complex) -> None:
+def _fill_map(
+    out: Plane, points: Points, cells: Points, triangles: Triangles, gain: complex, shift: complex
+) -> None:
     """Write each cell's (x, y) in the picture: from its triangle, or else from the similarity."""
+    rows, columns, values = out.shape[0], out.shape[1], out.reshape(-1)
 
-    def fill_span(span: Plane, x: float, x_step: float, y: float, y_step: float) -> None:
-        x0, dx, y0, dy = np.float32(x), np.float32(x_step), np.float32(y), np.float32(y_step)
-        for index in range(len(span) // 2):
-            along = np.float32(np.int32(index))
-            span[2 * index] = x0 + dx * along
-            span[2 * index + 1] = y0 + dy * along
+    def fill_span(
+        row: int, first: int, count: int, x: float, dx: float, y: float, dy: float
+    ) -> None:
+        x0, x_step, y0, y_step = np.float32(x), np.float32(dx), np.float32(y), np.float32(dy)
+        # Unsigned, so that numba does not test each index for a count from the end.
+        start, one, two = np.uint64(2 * (row * columns + first)), np.uint64(1), np.uint64(2)
+        for index in range(count):
+            along, at = np.float32(np.int32(index)), start + two * np.uint64(index)
+            values[at], values[at + one] = x0 + x_step * along, y0 + y_step * along
 
-    rows, columns = len(out), out.shape[1] // 2
+    def corner(number: int) -> tuple[float, float, float, float]:
+        row, column = cells[number, 0], cells[number, 1]
+        return row, column, points[number, 0] - row, points[number, 1] - column
+
     for row in range(rows):
         start = row * gain + shift
-        fill_span(out[row], start.imag, gain.real, start.real, -gain.imag)
-    for index in range(len(corners)):
-        at, by = corners[index], offsets[index]
-        r1, c1, r2, c2 = (
-            at[1, 0] - at[0, 0],
-            at[1, 1] - at[0, 1],
-            at[2, 0] - at[0, 0],
-            at[2, 1] - at[0, 1],
+        fill_span(row, 0, columns, start.imag, gain.real, start.real, -gain.imag)
+    for index in range(len(triangles)):
+        a, b, c = (
+            corner(triangles[index, 0]),
+            corner(triangles[index, 1]),
+            corner(triangles[index, 2]),
         )
+        a, b = (a, b) if a[0] <= b[0] else (b, a)
+        a, c = (a, c) if a[0] <= c[0] else (c, a)
+        b, c = (b, c) if b[0] <= c[0] else (c, b)
+        r1, c1, y1, x1 = b[0] - a[0], b[1] - a[1], b[2] - a[2], b[3] - a[3]
+        r2, c2, y2, x2 = c[0] - a[0], c[1] - a[1], c[2] - a[2], c[3] - a[3]
         area = r1 * c2 - r2 * c1
         if not abs(area) > 1e-9:
             continue
-        y1, x1, y2, x2 = (
-            by[1, 0] - by[0, 0],
-            by[1, 1] - by[0, 1],
-            by[2, 0] - by[0, 0],
-            by[2, 1] - by[0, 1],
-        )
         y_per_row, y_per_column = (y1 * c2 - y2 * c1) / area, (y2 * r1 - y1 * r2) / area
         x_per_row, x_per_column = (x1 * c2 - x2 * c1) / area, (x2 * r1 - x1 * r2) / area
-        top = min(max(min(at[0, 0], at[1, 0], at[2, 0]), 0.0), rows)
-        bottom = max(min(max(at[0, 0], at[1, 0], at[2, 0]), rows - 1.0), -1.0)
+        long, upper, lower = c2 / r2, c1 / max(r1, 1e-12), (c2 - c1) / max(r2 - r1, 1e-12)
+        top, bottom = min(max(a[0], 0.0), rows), max(min(c[0], rows - 1.0), -1.0)
         for row in range(int(np.ceil(top)), int(np.floor(bottom)) + 1):
-            left, right = float(columns), -1.0
-            for edge in range(3):
-                a, b = edge, (edge + 1) % 3
-                if at[a, 0] != at[b, 0] and (at[a, 0] - row) * (at[b, 0] - row) <= 0:
-                    along = (row - at[a, 0]) / (at[b, 0] - at[a, 0])
-                    crossing = at[a, 1] + along * (at[b, 1] - at[a, 1])
-                    left, right = min(left, crossing), max(right, crossing)
-            x = by[0, 1] + x_per_row * (row - at[0, 0]) - x_per_column * at[0, 1]
-            y = row + by[0, 0] + y_per_row * (row - at[0, 0]) - y_per_column * at[0, 1]
+            down = row - a[0]
+            one_side = a[1] + long * down
+            other = b[1] + (upper if row < b[0] else lower) * (row - b[0])
             # Neighbours overlap by a hair, so that rounding leaves no cell between them.
-            first = int(np.ceil(max(left - 1e-6, 0.0)))
-            last = int(np.floor(min(right + 1e-6, columns - 1.0)))
-            if first <= last:
-                x, y = x + first + x_per_column * first, y + y_per_column * first
-                fill_span(out[row, 2 * first : 2 * last + 2], x, 1 + x_per_column, y, y_per_column)
+            first = int(np.ceil(min(max(min(one_side, other) - 1e-6, 0.0), columns)))
+            last = int(np.floor(max(min(max(one_side, other) + 1e-6, columns - 1.0), -1.0)))
+            x = first + a[3] + x_per_row * down + x_per_column * (first - a[1])
+            y = row + a[2] + y_per_row * down + y_per_column * (first - a[1])
+            fill_span(row, first, last + 1 - first, x, 1 + x_per_column, y, y_per_column)
 
 
 def coordinate_map(
@@ -85,10 +86,10 @@ def coordinate_map(
     Where triangles overlap, the later one shows. Cells in none are mapped by `outside`.
     """
     out = np.empty((*shape, 2), np.float32)
-    corners, offsets = to_points[triangles], (points - to_points)[triangles]
-    _fill_map(
-        out.reshape(len(out), -1), corners, offsets, complex(outside.gain), complex(outside.shift)
-    )
+    # In one type and layout, so that the loop is compiled once.
+    start, end = (np.array(each, np.float64, order="C") for each in (points, to_points))
+    numbers = np.array(triangles, np.int32, order="C")
+    _fill_map(out, start, end, numbers, complex(outside.gain), complex(outside.shift))
     return out
 
 
@@ -103,6 +104,7 @@ def warp(
     grey: bool = False,
     interpolation: int = cv2.INTER_CUBIC,
     border: int = cv2.BORDER_REPLICATE,
+    bend: Callable[[Plane], None] | None = None,
 ) -> Image:
     """Move the vertices `points` of `image` to `to_points`, and return the cells of `window`.
 
@@ -117,6 +119,8 @@ def warp(
         Warp the luminance alone.
     border
         What OpenCV takes to lie beyond the picture's edge.
+    bend
+        Moves the cells of the `coordinate_map` further, in place, so that they are sampled once.
 
     Returns
     -------
@@ -139,6 +143,8 @@ def warp(
     to_crop = from_cells.then(to_crop)
     if len(triangles):
         where = coordinate_map(crop.local(points), cells, triangles, window.shape, to_crop)
+        if bend:
+            bend(where)
         warped = cv2.remap(pixels, where, None, interpolation, borderMode=border)
     else:  # which needs no compiled loop, so that finding a face does not wait for one
         gain, shift = complex(to_crop.gain), complex(to_crop.shift)

@@ -63,7 +63,8 @@ class Window:
 
     def local(self, points: Points) -> Points:
         """Positions in the picture as positions on this grid."""
-        return (points - self.origin) / self.step
+        moved = points - self.origin
+        return moved if self.step == 1 else moved / self.step
 
     def cell_at(self, position: Points) -> tuple[int, int] | None:
         """The cell that holds a position in the picture, if any does."""

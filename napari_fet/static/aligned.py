@@ -1,6 +1,6 @@
 """One mesh on the target, and on the result: the target's shape, moved as the source moved."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -102,7 +102,7 @@ class Aligned:
             map(self.vertices_on, (source.neutral, source.expressive)) if source else (None, None)
         )
         own = self.start.copy()
-        own[: mesh.PINS[0]] = _vertices(self.given.landmarks)[: mesh.PINS[0]]
+        own[: mesh.PINS[0]] = mesh.vertices(self.given.landmarks)[: mesh.PINS[0]]
         return dict(zip(ROLES, (*pair, own), strict=True))
 
     def vertices_on(self, source: Face) -> Points:
@@ -112,7 +112,7 @@ class Aligned:
             self.settings.shape == "source" and photographs and photographs.expressive is source
         )
         if not (is_posed and seen):
-            return _vertices(source.landmarks)
+            return mesh.vertices(source.landmarks)
         # A head in profile has no forehead between its temples, so it takes the result's.
         rest = self.target.landmarks
         posed = _posed(self.start, pose.source_shape(*seen, rest) - rest)
@@ -143,9 +143,9 @@ class Aligned:
     def white(self) -> float:
         return self.target.white
 
-    def warped_target(self, start: Points) -> Image:
+    def warped_target(self, start: Points, bend: Callable[[Plane], None] | None) -> Image:
         """The target over `window`, moved from the vertices `start`, without alpha."""
-        return self._moved(self.target.image, start, self.window, outside=Similarity())
+        return self._moved(self.target.image, start, self.window, outside=Similarity(), bend=bend)
 
     def _moved(self, image: Image, start: Points, window: Window, **options: Any) -> Image:
         start, end = map(curves.curved_vertices, (start, self.points))
@@ -235,7 +235,7 @@ def align(
     room = _room(rest, rest + displacement, settings)
     if given is not None and given is not target:  # the window then holds all that changed
         room = np.r_[given.landmarks, rest if room is None else room]
-    start = _vertices(rest) if room is None else mesh.vertices(rest, room)
+    start = mesh.vertices(rest, room)
     window = Window.around(start, within=target.image.shape)
     soft = None if limit is None else regions.soft_limit(limit, target, window)
     if soft is not None:
@@ -282,7 +282,7 @@ def _posed(start: Points, displacement: Points) -> Points:
 def _room(rest: Points, moved: Points, settings: TransferSettings) -> Points | None:
     """What the pins must enclose besides the resting face."""
     if settings.shape == "source":
-        both = np.concatenate([_vertices(rest)[: mesh.PINS[0]], moved])
+        both = np.concatenate([mesh.vertices(rest)[: mesh.PINS[0]], moved])
         return both + 0.3 * (both - rest[scheme.NOSE_TIP])  # a turning head needs more slack
     # Their margin is enough for a small motion.
     reach = np.abs(moved - rest).max() / face_width(rest)
@@ -291,13 +291,8 @@ def _room(rest: Points, moved: Points, settings: TransferSettings) -> Points | N
 
 
 @remembered
-def _vertices(landmarks: Points) -> Points:
-    return _read_only(mesh.vertices(landmarks))
-
-
-@remembered
 def _resting_triangles(landmarks: Points) -> Triangles:
-    return _read_only(mesh.fitting_triangles(_vertices(landmarks)))
+    return _read_only(mesh.fitting_triangles(mesh.vertices(landmarks)))
 
 
 def _read_only(array: Image) -> Image:

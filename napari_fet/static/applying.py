@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 from napari_fet.static.aligned import Aligned, Weighted, align
 from napari_fet.static.blend import Blend
-from napari_fet.static.detail.blend import detail_blend, with_nose_moved
+from napari_fet.static.detail.blend import bend_nose, detail_blend
 from napari_fet.static.diagnostics import Finding, diagnose, diagnose_inputs, sources_of, warn_of
 from napari_fet.static.eyeballs import Eye, drawn_eyes
 from napari_fet.static.gesture import Gesture
@@ -195,9 +196,8 @@ def drawn(aligned: Aligned, rest: Transfer | None = None) -> Transfer:
     """Warp the target to the result's mesh, and add the skin's shading, the eyes and the mouth."""
     settings = aligned.settings
     window, (teeth, share) = aligned.window, teeth_to_show(aligned)
-    warped = aligned.warped_target(clear_of_the_gap(aligned, share))
-    if settings.method == "detail":
-        warped = with_nose_moved(aligned, warped)
+    bend = partial(bend_nose, aligned) if settings.method == "detail" else None
+    warped = aligned.warped_target(clear_of_the_gap(aligned, share), bend)
 
     patch, blend, mouth = warped.copy(), None, None
     if settings.method in _BLENDS:

@@ -39,25 +39,21 @@ class Eye:
     mask: Plane
 
     def apply(self, patch: Image) -> Image:
-        mask = self.mask[..., None] if patch.ndim == 3 else self.mask
-        return pixels.add(patch, (self.image - patch).astype(np.float32) * mask)
+        return pixels.towards(patch, self.image, self.mask)
 
 
 class _Lids:
     """The heights of one eye's lids along it."""
 
     def __init__(self, upper: Any, lower: Any) -> None:
-        self._upper, self._lower = upper, lower
+        self._upper, self._lower = ((lid.real.copy(), lid.imag.copy()) for lid in (upper, lower))
+        self.height = float(self.lower(0) - self.upper(0))
 
     def upper(self, x: Any) -> Any:
-        return np.interp(x, self._upper.real, self._upper.imag)
+        return np.interp(x, *self._upper)
 
     def lower(self, x: Any) -> Any:
-        return np.interp(x, self._lower.real, self._lower.imag)
-
-    @property
-    def height(self) -> float:
-        return float(self.lower(0) - self.upper(0))
+        return np.interp(x, *self._lower)
 
 
 class _Socket:
@@ -85,8 +81,8 @@ class _Socket:
         rows, columns = (
             np.arange(n) + at for n, at in zip(window.shape, window.origin, strict=True)
         )
-        places = (columns + 1j * rows[:, None] - self._middle) / self._across
-        return window, places.real, places.imag
+        places = (columns - self._middle + 1j * rows[:, None]) * (1 / self._across)
+        return window, places.real.copy(), places.imag.copy()
 
     def sampled(self, x: Any, y: Any) -> Plane:
         """The resting target at these places."""
@@ -137,23 +133,20 @@ def _eyeball(socket: _Socket, iris: complex, gaze: complex, share: float) -> Eye
         from_x = (iris.real + np.copysign(reach, side)).clip(-0.5, 0.5)
 
     below, above = y - socket.after.upper(x), socket.after.lower(x) - y
-    light = _lid_shadow(below) / _lid_shadow(from_y - before.upper(from_x))
+    shadow = _lid_shadow(below)
+    light = shadow / _lid_shadow(from_y - before.upper(from_x))
     image = socket.sampled(from_x, from_y)
     # White that has turned into view is as bright as the best that showed, not a stretched corner.
     turned_in = smoothstep(-np.sign(side) * gaze.real, 0.02, 0.12) * smoothstep(
         np.abs(x), 0.5, 0.15
     )
     turned_in = 0.8 * turned_in * smoothstep(np.sqrt(squared), _IRIS - 0.04, _IRIS + 0.02)
-    if image.ndim == 3:
-        light, turned_in = light[..., None], turned_in[..., None]
-    if gaze.real:
-        white = _white(socket, iris) * np.atleast_3d(_lid_shadow(below)).reshape(light.shape)
-        image = image * light + (white - image * light) * turned_in
-    else:
-        image = image * light
+    image *= pixels.spread(light * (1 - turned_in), image)
+    if turned_in.any():
+        image += np.multiply.outer((shadow * turned_in).astype(np.float32), _white(socket, iris))
     mask = smoothstep(np.minimum(below, above + 0.5 * rim), 0, 1.5 * rim)
     mask *= share * smoothstep(np.abs(x), 0.5, 0.4)
-    return Eye(window, image.astype(np.float32), mask.astype(np.float32))
+    return Eye(window, image, mask.astype(np.float32))
 
 
 def _white(socket: _Socket, iris: complex) -> Plane:

@@ -43,8 +43,7 @@ class Mouth:
     lighting: Lighting
 
     def apply(self, patch: Image, white: float) -> Image:
-        mask = cv2.merge([self.mask] * 3) if patch.ndim == 3 else self.mask
-        return pixels.add(patch, (self.image * white - patch).astype(np.float32, copy=False) * mask)
+        return pixels.towards(patch, self.image * white, self.mask)
 
 
 def teeth_to_show(aligned: Aligned) -> tuple[Teeth | None, float]:

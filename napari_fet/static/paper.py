@@ -90,7 +90,7 @@ class Mix(Blend):
 
     def apply(self, face: Image) -> None:
         mixed = self.transform.reconstruct(self.blended, self.target.shape) - self.target
-        mask = cv2.merge([self.mask] * 3) if mixed.ndim == 3 else self.mask
+        mask = pixels.spread(self.mask, mixed)
         face[...] = pixels.add(face, cv2.multiply(mixed, mask, scale=self.aligned.white))
 
 

@@ -139,7 +139,7 @@ def test_a_shut_eye_shows_skin_and_a_line_of_lashes():
 
 def test_an_open_mouth_is_round():
     """Midway between two landmarks, the outline is on their circle and not on the chord."""
-    vertices = mesh.vertices(scheme.template())
+    vertices = mesh.vertices(scheme.template()).copy()
     turns = np.linspace(0, 2 * np.pi, 8, endpoint=False)
     vertices[scheme.INNER_LIPS] = np.c_[-np.sin(turns), -np.cos(turns)]
     radii = np.hypot(*curves.curved_vertices(vertices)[-24:].T)

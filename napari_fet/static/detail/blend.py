@@ -90,17 +90,15 @@ def detail_blend(aligned: Aligned, face: Image) -> Shading:
     )
 
 
-def with_nose_moved(aligned: Aligned, warped: Image) -> Image:
-    """The warped target, which fills `aligned.window`, with the nose's own motion added."""
-    flows = [
-        share * gesture.creases(aligned.settings.skip).nose for share, gesture in aligned.gestures
-    ]
-    flow = np.sum(flows, axis=0) * aligned.nose_strength
+def bend_nose(aligned: Aligned, where: Plane) -> None:
+    """Add the nose's own motion to the warp's coordinate map over `aligned.window`, in place."""
+    skip, strength = aligned.settings.skip, aligned.nose_strength
+    flow: Any = sum(
+        np.float32(strength * share) * each.creases(skip).nose for share, each in aligned.gestures
+    )
     if flow.any():
-        warped = np.ascontiguousarray(warped)
-        limited = flow.clip(-1.5 * nose.REACH, 1.5 * nose.REACH).astype(np.float32)
-        nose.move_nose(warped, limited, aligned.window.local(aligned.points))
-    return warped
+        limited = flow.clip(-1.5 * nose.REACH, 1.5 * nose.REACH).astype(np.float32, copy=False)
+        nose.move_nose(where, limited, aligned.window.local(aligned.points), cv2.INTER_LINEAR)
 
 
 def _target_light(aligned: Aligned, window: Window, face: Image) -> tuple[Plane, Plane]:

@@ -13,7 +13,7 @@ from napari_fet import scheme
 from napari_fet.geometry import masks
 from napari_fet.geometry.warp import shifted
 from napari_fet.geometry.window import Window
-from napari_fet.pixels import Image, Plane
+from napari_fet.pixels import Plane
 from napari_fet.scheme import Points
 from napari_fet.static.detail.grid import Grid, grid_of
 
@@ -58,12 +58,18 @@ def _contrast(light: Plane) -> Plane:
     return detail * np.float32(40 / (detail.std() + 0.02))
 
 
-def move_nose(picture: Image, flow: Plane, landmarks: Points) -> None:
+@cache
+def _affine_fit() -> Points:
+    return np.linalg.pinv(np.c_[_layout()[1][_NOSE], np.ones(len(_NOSE))])
+
+
+def move_nose(
+    picture: Plane, flow: Plane, landmarks: Points, interpolation: int = cv2.INTER_CUBIC
+) -> None:
     """Let the nose of a picture, which has these landmarks, follow `flow`, in place."""
-    area, at, _ = _layout()
-    affine = np.linalg.lstsq(np.c_[at[_NOSE], np.ones(len(_NOSE))], landmarks[_NOSE])[0]
+    area, affine = _layout()[0], _affine_fit() @ landmarks[_NOSE]
     corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * area.shape
     part = Window.around(corners @ affine[:2] + affine[2], within=picture.shape)
-    to_part = np.c_[affine[1::-1, ::-1].T, (affine[2] - part.origin)[::-1]]
+    to_part = np.column_stack([affine[1::-1, ::-1].T, (affine[2] - part.origin)[::-1]])
     offsets = cv2.warpAffine(cv2.transform(flow, to_part[:, :2]), to_part, part.shape[::-1])
-    picture[part.slices] = shifted(picture[part.slices], offsets, cv2.INTER_CUBIC)
+    picture[part.slices] = shifted(picture[part.slices], offsets, interpolation)

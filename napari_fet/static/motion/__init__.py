@@ -90,7 +90,7 @@ def retarget(
     Each motion is fitted to the target before they are mixed. Steps add up, but the lids'
     openings multiply, so that whatever joins a blink leaves the eyes shut.
     """
-    own, view = _frontal(landmarks if depth is None else np.r_[landmarks, np.c_[depth, depth]])
+    own, view = _frontal(landmarks, depth)
     steps, open_shares = np.zeros_like(own), np.ones(2)
     for weight, motion in motions:
         if weight and not np.array_equal(motion.rest, motion.moved):
@@ -104,8 +104,7 @@ def retarget(
 
 
 @remembered
-def _frontal(rows: Points) -> tuple[Points, Points]:
-    """A target's frontal shape and foreshortening, from its landmarks and then any depths."""
-    landmarks, depth = rows[: scheme.COUNT], rows[scheme.COUNT :, 0]
-    own = pose.frontal_view(landmarks, depth if len(depth) else None)
+def _frontal(landmarks: Points, depth: Points | None) -> tuple[Points, Points]:
+    """A target's frontal shape and foreshortening."""
+    own = pose.frontal_view(landmarks, depth)
     return own, pose.foreshortening(own, landmarks)

@@ -96,7 +96,7 @@ def from_the_front(neutral: Shape, expressive: Shape) -> tuple[Shape, Shape]:
     """Both shapes with the head where the template's is, and in the template's units."""
     if neutral.depth is None or expressive.depth is None:
         return _without_depth(neutral, expressive)
-    solid = _laid_on(_solid(neutral), _solid_template())
+    solid = _on_template(neutral.landmarks, neutral.irises, neutral.depth)
     rest, moved = _flat(solid), _flat(_laid_on(_solid(expressive), solid))
     turn = max(abs(facing(each.landmarks)[1]) for each in (neutral, expressive))
     if not (doubt := float(masks.smoothstep(turn, *_DEPTH_FAILS))):
@@ -111,17 +111,24 @@ def _without_depth(neutral: Shape, expressive: Shape) -> tuple[Shape, Shape]:
     return _with_irises_of(neutral, before), _with_irises_of(expressive, steadied(after, before))
 
 
+@remembered
 def frontal_view(landmarks: Points, depth: Points | None) -> Points:
     """One face's landmarks with the head where the template's is."""
     if depth is None:
         return _frontal_without_depth(landmarks, _turned_share(landmarks))
-    return _laid_on(np.c_[landmarks, depth], _solid_template())[:, :2]
+    return _laid_on(np.column_stack([landmarks, depth]), _solid_template())[:, :2]
 
 
 def _solid(shape: Shape) -> Points:
     """The landmarks and then the irises, which stand as far forward as their lids."""
     depth = np.asarray(shape.depth)
-    return np.c_[np.r_[shape.landmarks, shape.irises], np.r_[depth, depth[_LIDS].mean(axis=1)]]
+    depths = np.concatenate([depth, depth[_LIDS].sum(axis=1) / _LIDS.shape[1]])
+    return np.column_stack([np.concatenate([shape.landmarks, shape.irises]), depths])
+
+
+@remembered
+def _on_template(landmarks: Points, irises: Points, depth: Points) -> Points:
+    return _laid_on(_solid(Shape(landmarks, irises, depth)), _solid_template())
 
 
 def _flat(solid: Points) -> Shape:
