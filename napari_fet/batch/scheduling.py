@@ -28,6 +28,7 @@ from threadpoolctl import threadpool_limits
 
 from napari_fet.batch.settings import RunSettings
 from napari_fet.errors import FetError
+from napari_fet.process import tune_memory
 from napari_fet.release import release
 
 Call = Callable[[], Any]
@@ -135,6 +136,7 @@ def _start_process() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends the pool
     threading.Thread(target=end_with_parent, daemon=True).start()
+    tune_memory()
     _own_process()
 
 

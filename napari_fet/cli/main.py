@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from napari_fet.errors import FetError
+from napari_fet.process import tune_memory
 
 
 class _Commands(click.Group):
@@ -108,9 +109,9 @@ def train() -> None:
 
 
 def program() -> None:
-    """The command as a process of its own. Collecting garbage among the modules is wasted time."""
-    gc.set_threshold(50_000)
+    """The command as a process of its own."""
+    tune_memory()
     try:
         main()
     finally:
-        gc.freeze()
+        gc.freeze()  # or Python would look through every module on its way out

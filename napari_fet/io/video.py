@@ -179,10 +179,11 @@ class _Video(Clip):
         width = round(first.width * (stream.sample_aspect_ratio or 1))
         pixels.check_size(first.height, width)
         size = {"width": width, "height": first.height}
+        converter = av.video.reformatter.VideoReformatter()  # slow to set up, so it is kept
         self._to_rgb: Callable[[Any], Image] = (
             hdr.ToneMapper(first, **size)
             if first.color_trc in hdr.TRANSFERS
-            else lambda frame: frame.to_ndarray(format="rgb24", **size)
+            else lambda frame: converter.reformat(frame, format="rgb24", threads=1, **size).to_ndarray()
         )
         matrix = first.side_data.get("DISPLAYMATRIX")
         self._axes = np.eye(2) if matrix is None else np.frombuffer(matrix, np.int32)[[0, 1, 3, 4]]

@@ -62,12 +62,14 @@ def write_mp4(
             if zoom < 1:
                 image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
             below, beside = height - image.shape[0], width - image.shape[1]
-            even = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+            if below or beside:
+                image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
             frame = converter.reformat(
-                av.VideoFrame.from_ndarray(even, "rgb24"),
+                av.VideoFrame.from_numpy_buffer(image, "rgb24"),
                 format="yuv420p",
                 dst_colorspace=_BT709,
                 dst_color_range="MPEG",
+                threads=1,
             )
             frame.pts, frame.time_base = int(tick), _MP4_TICK
             _mux(output, stream.encode(frame), ticks)
