@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+HELPERS = ("__main__", "harness", "screen")
 HEADER = (
     "| Feature | Through | Input | ms | Against, ms | Ratio | Peak MB | Hold, ms |\n"
     + "|---" * 8
@@ -21,7 +22,7 @@ def main(names):
         return
     modules = (module.name for module in pkgutil.iter_modules([str(FOLDER)]))
     print(HEADER, flush=True)
-    for name in names or [name for name in modules if name not in ("__main__", "harness")]:
+    for name in names or [name for name in modules if name not in HELPERS]:
         subprocess.run([sys.executable, "-m", "benchmarks", "--rows", name], check=True)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import napari_fet as fet
-from benchmarks import harness
+from benchmarks import harness, screen
 from benchmarks.harness import Row, clock
 from napari_fet.io.video import open_clip
 from napari_fet.io.video_export import write_frames
@@ -73,8 +73,7 @@ def in_napari():
     from qtpy.QtWidgets import QApplication
 
     from napari_fet.plugin.animate.display import COMPARED, EDITING
-    from napari_fet.plugin.landmarks.layer import known_landmarks
-    from tests.driving import open_widget
+    from tests.driving import open_widget, settle
 
     with real_viewer() as viewer:
         viewer.open_sample("napari-fet", "keyframes")
@@ -84,28 +83,32 @@ def in_napari():
             widget.display.go_to(frame)
             QApplication.processEvents()
 
-        def playing():
+        def one_round():
             return np.median([clock(lambda f=frame: step(f)) for frame in range(10, 40)])
 
-        total, hold = harness.watched(widget, widget.run)
-        yield Row("Animate, first click", "napari", "640 px", total)
-        yield Row("Animate, first click: longest hold", "napari", "640 px", hold)
-        yield Row("playback, a frame with its repaint", "napari", "640 px", playing())
-        harness.watched(widget, lambda: widget.shown.setCurrentText(COMPARED))
-        yield Row("playback, figure 15's four rows", "napari", "640 px", playing())
-        harness.watched(widget, lambda: widget.shown.setCurrentText(EDITING))
-        points = known_landmarks(viewer.layers["Keyframe 3"])
+        def playing(feature):
+            """Against the same layers with their frames made beforehand."""
+            first, again = one_round(), one_round()
+            stacks = {e: e.data for e in viewer.layers if e.visible and e.ndim > 2}
+            for layer, lazy in stacks.items():
+                layer.data = lazy[:]
+            alone = one_round()
+            for layer, lazy in stacks.items():
+                layer.data = lazy
+            for when, ms in (("first round", first), ("later rounds", again)):
+                yield Row(f"{feature}, {when}, against ready frames", "napari", "640 px", ms, alone)
 
-        def nudge():
-            before = widget.frames
-            points.edit(points.session.record.with_points(points.face().landmarks + 0.1))
-            while widget.frames is before:
-                QApplication.processEvents()
-            QApplication.processEvents()
-
-        moves = np.median([clock(nudge) for _ in range(7)])
-        yield Row("a keyframe's point moved, refitted and repainted", "napari", "640 px", moves)
-        harness.watched(widget, lambda: None)
+        total, hold = screen.until_drawn(widget, widget.run)
+        yield Row("Animate, first click", "napari", "640 px", total, hold_ms=hold)
+        settle(widget)
+        yield from playing("Playback, a frame")
+        screen.watched(widget, lambda: widget.shown.setCurrentText(COMPARED))
+        yield from playing("Playback of figure 15's four rows")
+        screen.watched(widget, lambda: widget.shown.setCurrentText(EDITING))
+        points, shown = (
+            viewer.layers[name] for name in ("Keyframe 3 landmarks", "Result close-up")
+        )
+        yield screen.drag("Animate: a keyframe's drag", "640 px", widget, points, shown)
 
 
 def rows():

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import cv2
 
-from benchmarks import harness
+from benchmarks import harness, screen
 from benchmarks.harness import Row, clock
 from tests import london
 from tests.viewers import real_viewer
@@ -117,7 +117,7 @@ def in_napari(recipe, size):
     with real_viewer() as viewer:
         widget = open_widget(viewer, "Batch")
         widget.recipe.setText(str(recipe))
-        ms, hold = harness.watched(widget, widget.run)
+        ms, hold = screen.watched(widget, widget.run)
         yield Row("batch", "napari", size, ms)
         yield Row("batch, longest hold of the window", "napari", size, hold)
 

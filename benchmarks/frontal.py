@@ -1,9 +1,9 @@
 """Frontalizing, beside the usual recipe's transfer, and a transfer from a turned source."""
 
-import numpy as np
+from napari.layers import Image
 
 import napari_fet as fet
-from benchmarks import harness
+from benchmarks import harness, screen
 from benchmarks.harness import Row
 from tests import london
 from tests.viewers import real_viewer
@@ -42,18 +42,11 @@ def in_napari(face):
         viewer.add_image(face.image)
         widget = open_widget(viewer, "Frontalize")
         yield Row(
-            "Frontalize: first click", "napari", "1350 px", harness.watched(widget, widget.run)[0]
+            "Frontalize: first click", "napari", "1350 px", screen.watched(widget, widget.run)[0]
         )
         for view in ("all", "result"):
-            harness.watched(widget, lambda view=view: widget.picker.pick(view))
-            points = widget.landmarks.points
-            points.events.data(value=points.data, action="changing", data_indices=(54,))
-
-            def move(points=points):
-                points.data[54] += 1
-                points.events.set_data()
-                widget.redraw()
-
-            ms = np.median([harness.watched(widget, move)[0] for _ in range(9)])
-            points.events.data(value=points.data, action="changed", data_indices=(54,))
-            yield Row(f"Frontalize: moved point, view {view}", "napari", "1350 px", ms)
+            screen.watched(widget, lambda view=view: widget.picker.pick(view))
+            images = (each for each in viewer.layers if each.visible and isinstance(each, Image))
+            shown = max(images, key=lambda layer: "rontal" in layer.name)
+            points = widget.landmarks[0].points
+            yield screen.drag(f"Frontalize: a drag in `{view}`", "1350 px", widget, points, shown)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from time import perf_counter, sleep
+from time import perf_counter
 
 import cv2
 import numpy as np
@@ -102,15 +102,3 @@ def as_files(faces):
         for path, face in zip(paths, faces, strict=True):
             fet.write_picture(path, face.image)
         yield Path(folder), paths
-
-
-def watched(widget, action):
-    """Run a widget's action to its end. Returns its milliseconds, and the window's longest hold."""
-    from qtpy.QtWidgets import QApplication
-
-    start = perf_counter()
-    holds = [clock(action), clock(QApplication.processEvents)]
-    while widget.busy:
-        sleep(0.001)
-        holds.append(clock(QApplication.processEvents))
-    return 1000 * (perf_counter() - start), max(holds)

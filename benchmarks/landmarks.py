@@ -1,23 +1,21 @@
 """Correcting landmarks: files, suspects, a moved point, and going through a folder."""
 
-import os
-import tempfile
 from time import perf_counter, sleep
 
 import numpy as np
 
 import napari_fet as fet
-from benchmarks import harness
+from benchmarks import harness, screen
 from benchmarks.harness import Row
 from napari_fet.io.record import DETECTED, FaceRecord
-from napari_fet.landmarks import editing, places, suspects
+from napari_fet.landmarks import editing, suspects
 from napari_fet.landmarks.refitting import refitted
 from tests import london
-from tests.viewers import real_viewer
+from tests.viewers import own_corrections, real_viewer
 
 
 def rows():
-    with tempfile.TemporaryDirectory() as os.environ[places.VARIABLE]:
+    with own_corrections():
         yield from without_a_viewer()
         yield from moved_point()
         for name, side in harness.SIZES.items():
@@ -86,13 +84,15 @@ def in_a_folder(name, side):
     faces = [triple[2] for triple in harness.triples(side, 4)]
     with harness.as_files(faces) as (folder, _), real_viewer() as viewer:
         bench = open_widget(viewer, "Landmark workbench")
-        harness.watched(bench, lambda: bench.open_folder(folder))
+        screen.watched(bench, lambda: bench.open_folder(folder))
+        points, outlines = bench.landmarks.points, bench.landmarks.outlines
+        yield screen.drag("Workbench: a drag, with refitting", name, bench, points, outlines)
         nudges, pages = [], []
         for _ in faces[1:]:
             sleep(1.5 if side > 2000 else 0.4)  # a person's pause, while the next picture loads
             bench.landmarks.points.selected_data = {48}
-            nudges.append(harness.watched(bench, lambda: bench.landmarks.keys.nudge((0, 1))))
-            pages.append(harness.watched(bench, bench.marks.done))
+            nudges.append(screen.watched(bench, lambda: bench.landmarks.keys.nudge((0, 1))))
+            pages.append(screen.watched(bench, bench.marks.done))
         yield Row("Nudge, save and repaint", "napari", name, np.median(nudges, axis=0)[0])
         total, hold = np.median(pages, axis=0)
         yield Row("Next picture in a folder", "napari", name, total)

@@ -1,13 +1,12 @@
 """One photograph: the library's expressions, a smile taken off, a lone source, and the gallery."""
 
 import numpy as np
-from qtpy.QtWidgets import QApplication
 
 import napari_fet as fet
-from benchmarks import harness
+from benchmarks import harness, screen
 from benchmarks.harness import Row
 from napari_fet.static.mixing import parse_expression
-from tests.driving import canvas_of, open_widget, settle
+from tests.driving import open_widget, settle
 from tests.viewers import real_viewer
 
 
@@ -36,23 +35,9 @@ def in_python(name, inputs):
 
 def in_the_gallery(viewer, name, face):
     widget = open_widget(viewer, "Expression gallery")
-    ms, hold = harness.watched(widget, lambda: viewer.add_image(face.image))
+    ms, hold = screen.watched(widget, lambda: viewer.add_image(face.image))
     yield Row("Gallery: a portrait to its result and thumbnails", "napari", name, ms, hold_ms=hold)
-    shown, ours, alone = viewer.layers["Result close-up"], [], []
-
-    def slide(weight):
-        widget.units.sliders["AU4"].setValue(weight)
-        settle(widget.activity)
-
-    def repaint():
-        shown.data = shown.data.copy()
-        canvas_of(widget).update()
-        QApplication.processEvents()
-
-    for weight in np.linspace(0.1, 1, 12):
-        ours.append(harness.clock(lambda w=weight: slide(w)))
-        alone.append(harness.clock(repaint))
-    yield Row(
-        "Gallery: a slider, against a bare repaint", "napari", name, *np.median([ours, alone], 1)
-    )
+    slider, shown = widget.units.sliders["AU4"], viewer.layers["Result close-up"]
+    slides = (lambda to=to: slider.setValue(to) for to in np.linspace(0.1, 1, 12))
+    yield screen.against_a_repaint("Gallery: a slider", name, widget, shown, slides)
     settle(widget)

@@ -1,17 +1,18 @@
-"""What people wait for in the transfer widget. A hold is the longest that the window is frozen."""
+"""What people wait for in the transfer widget."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from napari.layers import Image
 from qtpy.QtWidgets import QApplication
 
-from benchmarks import harness
+from benchmarks import harness, screen
 from benchmarks.harness import Row
 from napari_fet.landmarks.detection import detect_faces
 from napari_fet.plugin.workspace import capture, open_workspace
 from napari_fet.views.lesson import VIEWS
-from tests.driving import canvas_of, mouse, open_widget, settle
+from tests.driving import open_widget, settle
 from tests.viewers import real_viewer
 
 WIDGETS = (
@@ -45,8 +46,15 @@ def rows():
 
 
 def timed(feature, name, widget, action):
-    ms, hold = harness.watched(widget, action)
+    ms, hold = screen.watched(widget, action)
     yield Row(feature, "napari", name, ms, hold_ms=hold)
+
+
+def change_stage(widget, view):
+    times = screen.until_drawn(widget, lambda: widget.picker.pick(view))
+    settle(widget)
+    top = [each for each in widget.viewer.layers if each.visible and isinstance(each, Image)][-1]
+    return *times, np.median([screen.bare_repaint(top) for _ in range(3)])
 
 
 def at_one_size(viewer, name, faces):
@@ -54,46 +62,24 @@ def at_one_size(viewer, name, faces):
     for control, face in zip(widget.inputs.values(), faces, strict=True):
         control.choose(viewer.add_image(face.image))
     settle(widget)
-    yield from timed("First click, with detection", name, widget, widget.run)
-    yield drag(widget, name)
+    layers = viewer.layers
+    seen, hold = screen.watched(widget, widget.run, lambda: "Result close-up" in layers)
+    seen += harness.clock(QApplication.processEvents)
+    rest, later_hold = screen.until_drawn(widget, lambda: None)
+    yield Row("First click, with detection, to the result", "napari", name, seen, hold_ms=hold)
+    yield Row("First click, to the last layer", "napari", name, seen + rest, hold_ms=later_hold)
+    settle(widget)
+    points, shown = widget.landmarks[2].points, layers["Result close-up"]
+    yield screen.drag("Transfer: a drag", name, widget, points, shown)
+    strength = widget.basics.controls["strength"]
+    slides = (lambda to=to: setattr(strength, "value", to) for to in np.linspace(0.5, 1, 11))
+    yield screen.against_a_repaint("Transfer: a slider", name, widget, shown, slides)
     for when in ("first time", "again"):
-        times = [
-            harness.watched(widget, lambda v=view: widget.picker.pick(v))
-            for view in list(VIEWS)[:7]
-        ]
-        ms, hold = np.max(times, axis=0)
-        yield Row(f"Slowest change of stage, {when}", "napari", name, ms, hold_ms=hold)
+        times = [change_stage(widget, view) for view in list(VIEWS)[:7]]
+        for which, (ms, hold, bare) in ("Median", np.median(times, 0)), ("Slowest", max(times)):
+            feature = f"{which} change of stage, {when}, against a bare repaint"
+            yield Row(feature, "napari", name, ms, bare, hold_ms=hold)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "a.fet")
         yield Row("Save a workspace", "napari", name, harness.clock(lambda: capture(viewer)(path)))
         yield from timed("Open a workspace", name, widget, lambda: open_workspace(viewer, path))
-
-
-def drag(widget, name, moves=16):
-    """A mouse move to the repainted result, against new image data and a repaint alone."""
-    points, shown = widget.landmarks[2].points, widget.viewer.layers["Result close-up"]
-    start, step = points.data[54].copy(), widget.result.aligned.width / 150
-    canvas, ours, alone = canvas_of(widget), [], []
-
-    def replace_the_image():
-        shown.data = shown.data.copy()
-        canvas.update()
-        QApplication.processEvents()
-
-    mouse(widget, "hover", points, start)
-    mouse(widget, "press", points, start)
-    for move in range(1, moves):
-        ours.append(
-            harness.clock(
-                lambda m=move: mouse(widget, "drag", points, start + m * step, wait=False)
-            )
-        )
-        alone.append(harness.clock(replace_the_image))
-    mouse(widget, "release", points, start + moves * step)
-    return Row(
-        "Drag with repaint, against a bare repaint",
-        "napari",
-        name,
-        np.median(ours),
-        np.median(alone),
-    )
