@@ -17,7 +17,6 @@ from napari_fet.frontal.model import Frontalizer, load_frontalizer
 from napari_fet.frontal.pose import Pose
 from napari_fet.frontal.settings import FrontalSettings
 from napari_fet.frontal.texture import Filling, Mix, fill
-from napari_fet.frontal.threads import one_blas_thread
 from napari_fet.geometry.alignment import Similarity
 from napari_fet.geometry.masks import blur, smoothstep
 from napari_fet.geometry.warp import coordinate_map, warp
@@ -26,6 +25,7 @@ from napari_fet.io.files import StrPath
 from napari_fet.io.pictures import write_picture
 from napari_fet.pixels import Image, Plane
 from napari_fet.scheme import Points
+from napari_fet.threads import one_blas_thread
 
 _FACE_WIDTHS = (16, 6000)  # in the result; the upper one keeps it under 100 megapixels
 _BACKDROP = np.float32(0.5)

@@ -183,7 +183,9 @@ class _Video(Clip):
         self._to_rgb: Callable[[Any], Image] = (
             hdr.ToneMapper(first, **size)
             if first.color_trc in hdr.TRANSFERS
-            else lambda frame: converter.reformat(frame, format="rgb24", threads=1, **size).to_ndarray()
+            else lambda frame: converter.reformat(
+                frame, format="rgb24", threads=1, **size
+            ).to_ndarray()
         )
         matrix = first.side_data.get("DISPLAYMATRIX")
         self._axes = np.eye(2) if matrix is None else np.frombuffer(matrix, np.int32)[[0, 1, 3, 4]]

@@ -19,6 +19,7 @@ from napari_fet.landmarks.shape_model import Matrix, posed, shape_model
 from napari_fet.landmarks.support import better_places
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
+from napari_fet.threads import one_blas_thread
 
 # Lengths are shares of the template's box, which is about as wide as the face.
 _ERROR, _JAW_ERROR, _OWN_ERROR = 0.02, 0.03, 0.004  # shared along a stretch; a point's own
@@ -33,6 +34,7 @@ _UPPER = np.r_[scheme.UPPER_LIDS, scheme.OUTER_LIPS[1:6], scheme.UPPER_INNER_LIP
 _LOWER = np.r_[scheme.LOWER_LIDS, scheme.OUTER_LIPS[7:], scheme.LOWER_INNER_LIP]
 
 
+@one_blas_thread()
 def refitted(record: FaceRecord, image: Image | None = None) -> FaceRecord:
     """The face with its placed points where they are, and the others fitted to them.
 

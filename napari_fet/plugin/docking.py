@@ -7,6 +7,7 @@ from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QAbstractSpinBox, QComboBox, QSlider, QTabBar, QWidget
 
 from napari_fet.plugin.board.board import Board
+from napari_fet.plugin.work import Lull
 
 
 def open_widget(viewer: Viewer, title: str) -> Any:
@@ -45,16 +46,21 @@ class WheelGuard(QObject):
     def __init__(self, content: QWidget) -> None:
         super().__init__(content)
         content.installEventFilter(self)
+        # Any new text asks for a layout, and looking for new controls would slow a drag.
+        self._later = Lull(self, self._guard_controls)
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
-        if event.type() == QEvent.Type.Wheel and watched is not self.parent():
-            event.ignore()
-            return True
-        if (
-            event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show)
-            and watched is self.parent()
-        ):
-            for kind in (QComboBox, QAbstractSpinBox, QSlider, QTabBar):
-                for control in watched.findChildren(kind):
-                    control.installEventFilter(self)
+        if watched is not self.parent():
+            if is_wheel := event.type() == QEvent.Type.Wheel:
+                event.ignore()
+            return is_wheel
+        if event.type() == QEvent.Type.Show:
+            self._guard_controls()
+        elif event.type() == QEvent.Type.LayoutRequest:
+            self._later.start()
         return False
+
+    def _guard_controls(self) -> None:
+        for kind in (QComboBox, QAbstractSpinBox, QSlider, QTabBar):
+            for control in self.parent().findChildren(kind):
+                control.installEventFilter(self)

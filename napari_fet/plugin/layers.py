@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from napari_fet.geometry.panels import COLOURS, View
 from napari_fet.geometry.window import Window
+from napari_fet.plugin.shortcuts import keeping_selection, undrawn, unmeasured
 
 Placement = NDArray[np.float64]
 """A 3 x 3 matrix from a picture's (row, column, 1) to the viewer's world."""
@@ -50,22 +51,21 @@ def place(layer: Layer, placement: Placement) -> None:
     if linear[0, 1] or linear[1, 0]:
         affine[-3:, -3:] = placement
         linear, shift = np.eye(2), np.zeros(2)
-    # Each setter redraws the layer, so only real changes are made.
+    events = layer.events
     is_rescaled = not np.array_equal(layer.scale[-2:], np.diag(linear))
-    if not np.array_equal(layer.translate[-2:], shift):
-        # On either event napari measures every layer again and reads the whole transform.
-        with layer.events.translate.blocker() if is_rescaled else nullcontext():
-            layer.translate = [*layer.translate[:-2], *shift]
-    if is_rescaled:
-        layer.scale = [*layer.scale[:-2], *np.diag(linear)]
-    if not np.array_equal(layer.affine.affine_matrix, affine):
-        layer.affine = affine
+    # The last two axes have no slider, and moving along them changes no slice.
+    with undrawn(layer), unmeasured(events.translate, events.scale, events.affine):
+        if not np.array_equal(layer.translate[-2:], shift):
+            with events.translate.blocker() if is_rescaled else nullcontext():  # one event will do
+                layer.translate = [*layer.translate[:-2], *shift]
+        if is_rescaled:
+            layer.scale = [*layer.scale[:-2], *np.diag(linear)]
+        if not np.array_equal(layer.affine.affine_matrix, affine):
+            layer.affine = affine
 
 
 class ViewLayer:
     """One layer, refilled with each view that it is given. A deleted one is made again."""
-
-    tells_of_every_fill = False  # on `events.data` napari measures every layer again, which is slow
 
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer
@@ -101,9 +101,7 @@ class ViewLayer:
         if not is_same_array(last.data, view.data) or (last.kind == "arrows") != (
             view.kind == "arrows"
         ):
-            is_quiet = not self.tells_of_every_fill and layer.data.shape == data.shape
-            with layer.events.data.blocker() if is_quiet else nullcontext():
-                _set_data(layer, data)
+            set_data(layer, data)
         place(layer, placement @ window_placement(view.window))
         _style(layer, view, last)
         if visible:
@@ -114,8 +112,8 @@ class ViewLayer:
         """Hide the layer, with a `blank` of its own form in it."""
         if (layer := self.layer) is not None and self.view is not blank:
             self.view, layer.name = blank, blank.name
-            _set_data(layer, _layer_data(blank))
             switch(layer, False)
+            set_data(layer, _layer_data(blank))
 
     def remove(self) -> None:
         if (layer := self.layer) is not None:
@@ -135,30 +133,32 @@ def switch(layer: Layer | None, visible: bool) -> None:
         layer.visible = visible
 
 
-def _set_data(layer: Layer, data: Any) -> None:
-    is_flat = isinstance(layer, Image) and layer.ndim == 2 and layer.data.ndim == data.ndim
-    if layer.visible or is_flat or layer.data.shape == data.shape:
-        layer.data = data
-        return
-    # Of a hidden layer, napari keeps the old length on the slider, and the old marks' numbers.
-    with layer.events.visible.blocker():
-        layer.visible = True
-        layer.data = data
-        layer.visible = False
+def set_data(layer: Layer, data: Any) -> None:
+    is_image, old = isinstance(layer, Image), layer.data
+    is_flat = layer.ndim == 2 and (old.ndim == data.ndim if is_image else data.shape[-1] == 2)
+    keeps_sliders = is_flat or (is_image and old.shape == data.shape)
+    with unmeasured(layer.events.data) if keeps_sliders else nullcontext():
+        if layer.visible or (is_image and is_flat) or old.shape == data.shape:
+            layer.data = data
+            return
+        # Of a hidden layer, napari keeps the old length on the slider, and the old marks' numbers.
+        with layer.events.visible.blocker():
+            layer.visible = True
+            layer.data = data
+            layer.visible = False
 
 
 def add_quietly(viewer: Viewer, layer: Layer, index: int | None = None) -> None:
     """Add a layer, and leave the user with the one that they were editing."""
     layers = viewer.layers
-    active = layers.selection.active
     with ExitStack() as blocked:
+        if isinstance(layers.selection.active, Points | Labels) or not layer.visible:
+            blocked.enter_context(keeping_selection(viewer))
         # Qt logs a warning if a Points layer redraws its highlight while the list is growing.
         for points in (each for each in (*layers, layer) if isinstance(each, Points)):
             blocked.enter_context(points.events.highlight.blocker())
             blocked.enter_context(points.events.scale_factor.blocker())
         layers.insert(len(layers) if index is None else index, layer)
-    if isinstance(active, Points | Labels) or not layer.visible:
-        layers.selection.active = active
 
 
 def is_same_array(old: Any, new: Any) -> bool:

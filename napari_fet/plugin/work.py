@@ -19,7 +19,7 @@ from napari_fet.io import downloads
 Report = Callable[[int, int], None]
 """Called by a job with (done, total). It raises `Cancelled` once the user has cancelled."""
 
-_PATIENCE = 0.06  # seconds; a redraw this quick shares the mouse move's repaint
+_PATIENCE = 0.1  # seconds; a redraw this quick shares the mouse move's repaint
 
 
 class Cancelled(BaseException):
@@ -63,6 +63,26 @@ class Lull(QTimer):
             self.start()
 
 
+class BeforeRepaint(QObject):
+    """Calls `then` once the present event is over. A timer would wait for a repaint first."""
+
+    _due = Signal()
+
+    def __init__(self, parent: QObject, then: Callable[[], None]) -> None:
+        super().__init__(parent)
+        self._then, self._is_waiting = then, False
+        self._due.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def start(self) -> None:
+        if not self._is_waiting:
+            self._is_waiting = True
+            self._due.emit()
+
+    def _call(self) -> None:
+        self._is_waiting = False
+        self._then()
+
+
 class Activity(QWidget):
     """A status line, a progress bar and a Cancel button, and the jobs behind them.
 
@@ -91,7 +111,7 @@ class Activity(QWidget):
         self._cancelled: threading.Event | None = None
         self._next_redraw: tuple[Callable[[], Any], Callable[[Any], None]] | None = None
         self._redrawing: Future[Any] | None = None
-        self._timer = QTimer(self, singleShot=True, interval=0, timeout=self._start_redraw)
+        self._starting = BeforeRepaint(self, self._start_redraw)
         QApplication.instance().aboutToQuit.connect(self.stop)  # or Python would wait for a job
         self.refused = False
         self._show_progress(False)
@@ -156,7 +176,7 @@ class Activity(QWidget):
     def redraw(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
         """Run a short job that follows the mouse. Only the latest of those waiting is run."""
         self._next_redraw = job, then
-        self._timer.start()
+        self._starting.start()
 
     def cancel(self) -> None:
         if self._cancelled:
@@ -179,7 +199,7 @@ class Activity(QWidget):
         def finish() -> None:
             if self._redrawing is future:
                 self._redrawing = None
-                self._timer.start()
+                self._starting.start()
                 self._deliver(future, then)
 
         if wait([future], self._patience).done:

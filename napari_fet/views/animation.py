@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ from napari_fet.static.bands import APPROXIMATION, ORIENTATIONS, as_plane, orien
 from napari_fet.views.equations import equations_of
 
 RESULT, LANDMARKS, MESH, MODES = "Animation", "Animation landmarks", "Animation mesh", "Pixel modes"
+_KEPT_BYTES = 96 * 2**20
 
 
 def animation_of(frames: Frames) -> Animation | None:
@@ -57,7 +59,9 @@ def _stack(
     def cut(image: Image) -> Image:
         return image[part.slices][..., channels]
 
-    stack = LazyStack(lambda index: cut(picture(index)), (count, *cut(like).shape), like.dtype)
+    # Playback goes round and round, and a short animation then costs nothing.
+    kept = lru_cache(_KEPT_BYTES // cut(like).nbytes)(lambda index: cut(picture(index)).copy())
+    stack = LazyStack(kept, (count, *cut(like).shape), like.dtype)
     return View(name, stack, "picture", part, (0, pixels.white_level(like)))
 
 
@@ -116,10 +120,10 @@ def source_panel(frames: Frames) -> Panel:
     if (animation := animation_of(frames)) is None:
         assert isinstance(frames, Reenactment)
         return clip_panel(frames)
-    name, like = "Synthesized source", animation.source(0).image
+    name, like = "Synthesized source", animation.model.keyframes.skin.images[0, 0]
     frame = Window(0, 0, *like.shape[:2])
     view = _stack(name, lambda index: animation.source(index).image, len(frames), like, frame)
-    return Panel(name, frame, (view,), animation.source(0).landmarks)
+    return Panel(name, frame, (view,), animation.model.shape(animation.moments[0]))
 
 
 def compared_panels(frames: Frames) -> list[Panel]:

@@ -28,7 +28,7 @@ from napari_fet.views.zoom import cut_to
 MOST_LAYERS = 20
 """Beyond so many of the plugin's layers, those that are not in use leave the list."""
 
-_SLICE = 0.04  # seconds of work before the window gets a turn
+_SLICE = 0.1  # seconds of work before the window gets a turn
 _FINEST_MARKS = 330  # marks are never thinner than on a face of so many pixels
 
 _boards: dict[int, "Board"] = {}  # by the viewer's id, as viewers cannot be keys

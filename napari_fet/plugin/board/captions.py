@@ -8,7 +8,7 @@ import numpy as np
 from napari import Viewer
 from napari.layers import Points
 
-from napari_fet.plugin.layers import add_quietly, mark_ours, switch
+from napari_fet.plugin.layers import add_quietly, mark_ours, set_data, switch
 from napari_fet.views.layout import LINE, Cell
 
 _USUAL_LETTERS = 48  # in a line of the note; its room is made for these, so the panels hold still
@@ -39,7 +39,7 @@ class Captions:
             self._shown = wanted
             switch(layer, True)  # first, as napari keeps a hidden layer's old point numbers
             if not np.array_equal(layer.data, spots := np.array([text[1:] for text in texts])):
-                layer.data = spots
+                set_data(layer, spots)
                 layer.selected_data, layer.editable = set(), False
             strings = {"array": [text[0] for text in texts], "default": ""}
             layer.text = {"string": strings, "size": cells[0].font_size, "color": colour}

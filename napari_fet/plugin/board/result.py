@@ -8,8 +8,6 @@ from napari_fet.plugin.pictures import placement_of
 
 
 class ResultLayer(ViewLayer):
-    tells_of_every_fill = True  # a user's script may be listening
-
     def lay_over(self, target: Layer, view: View) -> None:
         """A new layer is hidden, until the board shows it in place."""
         above = self.viewer.layers.index(target) + 1

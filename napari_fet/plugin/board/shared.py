@@ -55,10 +55,16 @@ class SharedLayers:
         slots = [slot or take(view, None) for slot, (view, _) in zip(own, wanted, strict=True)]
         for unused in free:
             self._empty(unused)
-        for kept, slot, (view, placement) in zip(own, slots, wanted, strict=True):
+        turns = list(zip(own, slots, wanted, strict=True))
+        # Backwards, as the last panel is the result, which the user is waiting for. Marks follow.
+        turns.reverse()
+        turns.sort(key=lambda turn: not turn[2][0].is_image)
+        for kept, slot, (view, placement) in turns:
             # A layer that the user has switched off stays off while it shows the same view.
-            (slot or self._new()).show(view, placement, self._index(view), None if kept else True)
-            if slot is None:
+            if slot:
+                slot.show(view, placement, visible=None if kept else True)
+            else:
+                self._new().show(view, placement, self._index(view))
                 yield
 
     def reserve(self) -> Iterator[None]:
@@ -94,6 +100,8 @@ class SharedLayers:
 
     def _empty(self, slot: ViewLayer) -> None:
         form = form_of(slot.view) if slot.view else ""
+        if slot.view is _EMPTY.get(form):
+            return
         if self._count(form) > ROOM.get(form, 0):
             slot.remove()
         else:

@@ -25,6 +25,8 @@ from napari_fet.plugin.landmarks.irises import drag_iris
 from napari_fet.plugin.landmarks.keys import LandmarkKeys
 from napari_fet.plugin.layers import mark_ours
 from napari_fet.plugin.pictures import RECORDS
+from napari_fet.plugin.shortcuts import hold_list_still
+from napari_fet.plugin.work import BeforeRepaint
 
 _BEGINNINGS = ("changing", "adding", "removing")
 
@@ -58,14 +60,17 @@ class EditablePoints(QObject):
         self._moving: list[int] | None = None  # the points under the hand
         self._is_writing = self._shows_numbers = self._has_saved = False
         self._resizing = QTimer(self, singleShot=True, interval=60, timeout=self.fit_sizes)
-        self._outlining = QTimer(self, singleShot=True, interval=0, timeout=self.draw_outlines)
+        self._outlining = BeforeRepaint(self, self.draw_outlines)
         self.show_session()
         self.points.events.data.connect(self._data_changed)
         self.points.events.set_data.connect(self._redrawn)
         self.points.events.visible.connect(self._visibility_changed)
         self.points.events.scale.connect(self._zoomed)
         self.points.mouse_drag_callbacks.append(self._clicked)
-        self.points.mouse_drag_callbacks.insert(0, partial(drag_iris, self))
+        self.points.mouse_drag_callbacks[:0] = (
+            partial(hold_list_still, viewer),
+            partial(drag_iris, self),
+        )
         viewer.scene.camera.events.zoom.connect(self._zoomed)
 
     @property

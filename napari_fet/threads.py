@@ -13,6 +13,6 @@ _limiting = threading.RLock()  # the limit is the whole process's, so it is set 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """On a busy machine, BLAS threads wait for each other far longer than these products take."""
+    """BLAS threads wait for each other, and then spin, far longer than these products take."""
     with _limiting, _controller().limit(limits=1, user_api="blas"):
         yield
