@@ -51,16 +51,15 @@ def blend_band(expression: Plane, target: Plane, weight: Plane) -> Plane:
 class Mix(Blend):
     """Each band is a weighted mean of the source's expression and the target, in colour."""
 
-    source: tuple[Plane, Plane]  # the neutral and the expression
-    bands: tuple[Bands, Bands, Bands]  # theirs, and the target's
+    bands: tuple[Bands, ...]  # the neutral's, the expression's and the target's
 
-    @property
+    @cached_property
     def neutral(self) -> Plane:
-        return self.source[0]
+        return self.aligned.unit("neutral", self.window)
 
-    @property
+    @cached_property
     def expression(self) -> Plane:
-        return self.source[1]
+        return self.aligned.unit("expression", self.window)
 
     @property
     def neutral_bands(self) -> Bands:
@@ -83,15 +82,20 @@ class Mix(Blend):
 
     @cached_property
     def blended(self) -> Bands:
+        return self._blend()
+
+    def _blend(self) -> Bands:
         return {
             band: blend_band(self.expression_bands[band], self.target_bands[band], weight)
             for band, weight in self.weights.items()
         }
 
     def apply(self, face: Image) -> None:
-        mixed = self.transform.reconstruct(self.blended, self.target.shape) - self.target
-        mask = pixels.spread(self.mask, mixed)
-        face[...] = pixels.add(face, cv2.multiply(mixed, mask, scale=self.aligned.white))
+        # In place, and without keeping the bands: on a large face each copy is 50 MB.
+        change = self.transform.reconstruct(self._blend(), self.target.shape)
+        change -= self.target
+        change *= pixels.spread(self.mask * np.float32(self.aligned.white), change)
+        face[...] = pixels.add(face, change)
 
 
 def paper_blend(aligned: Aligned, face: Image) -> Mix:
@@ -105,13 +109,13 @@ def pixel_blend(aligned: Aligned, face: Image) -> Mix:
 def _mix(aligned: Aligned, face: Image, transform: Transform) -> Mix:
     window, settings = aligned.face_window, aligned.settings
 
-    def analysed(role: str) -> tuple[Plane, Bands]:
-        is_warped = role == "target"
-        picture = pixels.to_unit(face, aligned.white) if is_warped else aligned.unit(role, window)
-        return picture, transform.decompose(picture)
+    target = pixels.to_unit(face, aligned.white)
 
-    with ThreadPoolExecutor(len(ROLES)) as pool:
-        (neutral, expression, target), bands = zip(*pool.map(analysed, ROLES), strict=True)
+    def analysed(role: str) -> Bands:
+        return transform.decompose(target if role == "target" else aligned.unit(role, window))
+
+    with ThreadPoolExecutor(2) as pool:
+        bands = tuple(pool.map(analysed, ROLES))
     differences = {band: band_difference(bands[1][band], bands[0][band]) for band in bands[0]}
     mask = aligned.face_mask(window)
     weights = {}
@@ -120,5 +124,5 @@ def _mix(aligned: Aligned, face: Image, transform: Transform) -> Mix:
         epsilon = getattr(settings, f"epsilon_{orientation_of(band)}")
         weights[band] = band_weight(differences[band], mask[::stride, ::stride] > 0, epsilon)
         weights[band] *= gain
-    mask, source = aligned.shaded(mask, window), (neutral, expression)
-    return Mix(aligned, window, transform, differences, weights, mask, target, source, bands)
+    mask = aligned.shaded(mask, window)
+    return Mix(aligned, window, transform, differences, weights, mask, target, bands)
