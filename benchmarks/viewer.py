@@ -71,7 +71,7 @@ def at_one_size(viewer, name, faces):
     settle(widget)
     points, shown = widget.landmarks[2].points, layers["Result close-up"]
     yield screen.drag("Transfer: a drag", name, widget, points, shown)
-    strength = widget.basics.controls["strength"]
+    strength = widget.controls.basics.controls["strength"]
     slides = (lambda to=to: setattr(strength, "value", to) for to in np.linspace(0.5, 1, 11))
     yield screen.against_a_repaint("Transfer: a slider", name, widget, shown, slides)
     for when in ("first time", "again"):

@@ -56,12 +56,12 @@ def test_the_board_makes_way_and_gives_everything_back(viewer):
     assert distance(before, widget.result.image).max() > 30
     assert "corrections" in notification_manager.records[-1].message
 
-    wavelet = widget.wavelets.transform.controls["wavelet"].native
+    wavelet = widget.controls.wavelets.transform.controls["wavelet"].native
     widget.wavelet_section.expand(animate=False)
     settle(widget)
     assert isinstance(wavelet, QComboBox)
     assert not wheel(wavelet, QPointF(5, 5), -1).isAccepted()
-    assert widget.settings().wavelet == "auto"
+    assert widget.controls.settings().wavelet == "auto"
 
     photograph = viewer.add_image(np.zeros((50, 50)), name="photograph")
     assert not {"Result close-up", "Captions"} & visible(viewer)
@@ -118,7 +118,7 @@ def test_zoom_eraser_keeping_and_export(viewer, tmp_path):
     )
     assert np.array_equal(widget.result.landmarks, before.landmarks)
     assert distance(before.image, widget.result.image)[labels.data > 0].max() > 10
-    assert "erase" in widget.changed_settings.text()
+    assert "erase" in widget.controls.changes.text()
 
     widget.ask_save_path = lambda _, name, __: tmp_path / name
     click(widget, "Export view…")
@@ -158,7 +158,7 @@ def test_sources_are_real_pairs_lone_photographs_or_two_frames_of_a_clip(viewer)
     assert "at rest is an estimate" in widget.activity.status.text()
     at_rest = viewer.layers["Target at rest close-up"].data
     assert np.array_equal(at_rest, lone.rest.image[widget.shown.frames["target"].slices])
-    widget.existing.controls["existing"].value = "add"
+    widget.controls.existing.controls["existing"].value = "add"
     settle(widget)
     assert "Nothing is taken off" in widget.sentence.text()
 
@@ -177,9 +177,9 @@ def test_the_lesson_on_a_small_screen(viewer, tmp_path):
     widget = open_widget(viewer, "Transfer expression")
     for number, part in enumerate(PARTS[:5], 1):
         click(widget, "Lesson", str(number))
-        assert (widget.picker.current, widget.settings()) == (
+        assert (widget.picker.current, widget.controls.settings()) == (
             part.view,
-            type(widget.settings())(**part.settings),
+            type(widget.controls.settings())(**part.settings),
         )
         assert [each.layer.name for each in widget.inputs.values()] == list(part.faces)
         assert not any(each.session.record.corrected.any() for each in widget.landmarks)
@@ -190,10 +190,10 @@ def test_the_lesson_on_a_small_screen(viewer, tmp_path):
         if number == 3:
             widget.set_settings({"epsilon_approximation": 0.4, "method": "detail"})
             settle(widget)
-            assert "epsilon approximation" in widget.changed_settings.text()
-            assert not widget.wavelets.epsilons.isHidden()
-    widget.wavelets.mixer.levels[2].mute.click()
-    assert widget.settings().gains == {"horizontal2": 0, "vertical2": 0, "diagonal2": 0}
+            assert "epsilon approximation" in widget.controls.changes.text()
+            assert not widget.controls.wavelets.epsilons.isHidden()
+    widget.controls.wavelets.mixer.levels[2].mute.click()
+    assert widget.controls.settings().gains == {"horizontal2": 0, "vertical2": 0, "diagonal2": 0}
 
     click(widget, "Lesson", "6")
     settle(animate := open_widget(viewer, "Animate"))

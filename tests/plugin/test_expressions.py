@@ -62,10 +62,10 @@ def test_a_person_is_followed_checked_and_saved_as_an_expression(viewer, tmp_pat
     stored = fet.read_expression(tmp_path / "smile.expression")
     assert distance(stored.apply(target).image, widget.result.image).max() <= 3
 
-    ticks = widget.steps.findChildren(QCheckBox)
+    ticks = widget.controls.steps.findChildren(QCheckBox)
     assert all(tick.isChecked() for tick in ticks)
     ticks[-1].click()
-    widget.strengths.controls["shape_strength"].value = 0.5
+    widget.controls.strengths.controls["shape_strength"].value = 0.5
     with widget.landmarks[1].changing() as session:
         session.choose(0)  # as the workbench does
     settle(widget)

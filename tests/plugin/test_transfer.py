@@ -78,7 +78,7 @@ def test_views_share_their_layers_which_hold_the_raw_numbers(viewer, widget):
     low, high = viewer.layers["Difference"].contrast_limits
     assert low == -high
     assert {f"{low:.2g}", f"{high:.2g}"} <= set(viewer.layers["Captions"].text.values)
-    widget.basics.controls["strength"].value = 0.5
+    widget.controls.basics.controls["strength"].value = 0.5
     widget.band.setCurrentText("horizontal3")
     click(widget, "Transfer")
     blend = fet.transfer(*three(320), strength=0.5).blend
@@ -95,7 +95,7 @@ def test_pin_probe_and_mixer(viewer, widget):
     first = viewer.layers["Result close-up"].data
     click(widget, "Pin")
     widget.wavelet_section.expand(animate=False)
-    widget.wavelets.mixer.channels["vertical2"].solo.click()
+    widget.controls.wavelets.mixer.channels["vertical2"].solo.click()
     click(widget, "Flip")
     assert np.array_equal(viewer.layers["Pinned result"].data, first)
     assert "Pinned result" in visible(viewer) - {"Result close-up"}
@@ -103,7 +103,7 @@ def test_pin_probe_and_mixer(viewer, widget):
     assert [band for band, weight in widget.result.blend.weights.items() if weight.any()] == [
         "vertical2"
     ]
-    assert widget.wavelets.energy.figure.axes[0].get_title() == "Energy by band"
+    assert widget.controls.wavelets.energy.figure.axes[0].get_title() == "Energy by band"
 
     widget.probe.click()
     settle(widget)
@@ -133,7 +133,7 @@ def test_renaming_deleting_and_closing_break_nothing(viewer, widget):
     result.name, viewer.layers["someone"].name = "mine", "<b>other"
     for name in ("Result close-up", "Captions", "smiling landmarks"):
         viewer.layers.remove(name)
-    widget.basics.controls["strength"].value = 2
+    widget.controls.basics.controls["strength"].value = 2
     settle(widget)
     assert np.array_equal(result.data, fet.transfer(*three(320), strength=2).image)
     assert {"Result close-up", "Captions"} <= visible(viewer)
@@ -246,7 +246,7 @@ def test_a_large_face_is_previewed_while_it_moves_and_then_made_in_full(viewer):
     click(widget, "Transfer")
     shown = viewer.layers["Result close-up"]
     rows, corner = len(shown.data), shown.data_to_world([-0.5, -0.5])
-    widget.basics.controls["strength"].value = 0.5
+    widget.controls.basics.controls["strength"].value = 0.5
     settle(widget.activity)
     preview = shown.data
     assert len(preview) == (rows + 1) // 2

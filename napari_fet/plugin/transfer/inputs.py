@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from itertools import takewhile
 
-from napari import Viewer
 from napari.layers import Image, Layer
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QLineEdit, QVBoxLayout, QWidget
@@ -14,10 +13,9 @@ from napari_fet.plugin import pictures
 from napari_fet.plugin.board.board import Board
 from napari_fet.plugin.expressions import NamedExpression, ask_for_expression
 from napari_fet.plugin.forms import LayerChoice, button, form, row
-from napari_fet.plugin.layers import is_ours
 from napari_fet.static.aligned import ROLES, TITLES
 
-_EXPRESSIVE = re.compile(
+EXPRESSIVE = re.compile(
     "smil|express|happ|sad|angr|anger|surpris|fear|disgust|frown", re.IGNORECASE
 )
 
@@ -120,7 +118,7 @@ class TransferInputs(QWidget):
 
 def guess_three(layers: list[Layer]) -> list[Layer | None]:
     """(neutral, expression, target): by name where names tell, and otherwise in order."""
-    expression = next((each for each in layers if _EXPRESSIVE.search(each.name)), None)
+    expression = next((each for each in layers if EXPRESSIVE.search(each.name)), None)
     target = next((each for each in layers if "target" in each.name.lower()), None)
     rest = [each for each in layers if each is not expression and each is not target]
     neutral = max(rest, key=lambda each: _likeness(each, expression), default=None)
@@ -131,19 +129,6 @@ def guess_three(layers: list[Layer]) -> list[Layer | None]:
         neutral,
         *(next(spare, None) if each is None else each for each in (expression, target)),
     ]
-
-
-def source_pairs(viewer: Viewer) -> list[tuple[Layer, Layer]]:
-    """Each expressive layer with the layer that has its name, but neutral for the expression."""
-    layers = [each for each in viewer.layers if isinstance(each, Image) and not is_ours(each)]
-    neutrals = {_whose(each): each for each in layers if "neutral" in each.name.lower()}
-    expressive = (e for e in layers if _EXPRESSIVE.search(e.name) and e not in neutrals.values())
-    return [(neutrals[_whose(each)], each) for each in expressive if _whose(each) in neutrals]
-
-
-def _whose(layer: Layer) -> tuple[str, ...]:
-    words = re.findall(r"[^\W_]+", layer.name.lower())
-    return tuple(re.sub(rf"(neutral|{_EXPRESSIVE.pattern})[a-z]*", "", word) for word in words)
 
 
 def _likeness(layer: Layer, expression: Layer | None) -> tuple[int, bool]:

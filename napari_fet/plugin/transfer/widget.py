@@ -31,20 +31,17 @@ from napari_fet.plugin.forms import (
     button,
     choice,
     form,
-    remark,
     row,
-    set_remark,
-    title_of,
 )
-from napari_fet.plugin.landmarks.layer import LandmarkLayer, known_landmarks
+from napari_fet.plugin.landmarks.layer import LandmarkLayer
 from napari_fet.plugin.lesson import lesson_button
 from napari_fet.plugin.live import LiveWidget
-from napari_fet.plugin.transfer.inputs import TransferInputs, source_pairs
+from napari_fet.plugin.transfer.controls import TransferControls
+from napari_fet.plugin.transfer.inputs import TransferInputs
+from napari_fet.plugin.transfer.other_sources import OtherSources
 from napari_fet.plugin.transfer.pin import Pin
 from napari_fet.plugin.transfer.probe import ProbeSwitch
 from napari_fet.plugin.transfer.saving import FinishedTransfer, SaveButtons
-from napari_fet.plugin.transfer.steps import StepsForm
-from napari_fet.plugin.transfer.wavelets import WaveletPanel
 from napari_fet.plugin.work import Lull, plain_label
 from napari_fet.plugin.workspace import ask_and_save
 from napari_fet.static.applying import Transfer
@@ -55,9 +52,6 @@ from napari_fet.views import stages
 from napari_fet.views.lesson import VIEWS, Request, Shown, show
 from napari_fet.views.lesson_parts import Part
 from napari_fet.views.preview import Preview, frame_still_fits, needs_preview
-from napari_fet.views.remarks import transfer_remarks
-
-_BASICS = ("method", "strength")
 
 
 class TransferWidget(LiveWidget):
@@ -70,23 +64,19 @@ class TransferWidget(LiveWidget):
         self._request: Request | None = None
         self._faces: tuple[Face, ...] = ()
         self._roles: tuple[str, ...] = ()
-        self._transferred: list[tuple[Layer, Layer]] = []
+        self._others = OtherSources(self.viewer)
         self._preview: Preview | None = None
         self._settling = Lull(self, self._compute_in_full)
 
         self.sources = TransferInputs(self.board, self.layer_choice)
         self.inputs = self.sources.choices
-        self.basics = SettingsForm(TransferSettings, _BASICS)
-        self.strengths = SettingsForm(TransferSettings, ["shape_strength", "shading_strength"])
-        self.steps, self.wavelets = StepsForm(), WaveletPanel()
-        self.existing = SettingsForm(TransferSettings, ["existing", "take_off"])
-        self.parts = SettingsForm(TransferSettings, ["regions", "side", "mouth", "shape"])
+        self.controls = TransferControls()
         self.scoring = SettingsForm(ScoreSettings)
         self.limit, self.eraser = (
             self.layer_choice(Labels, guess=lambda _: None, none="none") for _ in range(2)
         )
         self.picker = Picker(VIEWS, "result", columns=6, numbered=len(stages.STAGES))
-        self.sentence, self.band, self.changed_settings = plain_label(), choice(), remark()
+        self.sentence, self.band = plain_label(), choice()
         self.probe, self.pin = ProbeSwitch(self.board), Pin()
         self.show_points = QCheckBox("Points", checked=True, toolTip="Show the landmarks")
         self._lay_out()
@@ -97,9 +87,9 @@ class TransferWidget(LiveWidget):
         self._band_row.hide()
         self.taking = Taking(self, lambda: self.result.inputs if self.result else [], self._stages)
         reset = button("Reset", self.reset, "Put every setting back to its default")
-        self.add(self.sources, self.basics)
+        self.add(self.sources, self.controls.basics)
         self.add(row(button("Transfer", self._transfer_pressed), reset, lesson_button(self)))
-        self.add(self.changed_settings, self.picker, self._band_row)
+        self.add(self.controls.changes, self.picker, self._band_row)
         self.add(row(self.pin, self.probe, self.show_points), self.taking, self.sentence)
         erase = button(
             "Erase shading",
@@ -111,15 +101,15 @@ class TransferWidget(LiveWidget):
             lambda: self._paint(self.limit, "Transfer limit", 0.25),
             "Only what you paint may change",
         )
-        self.wavelet_section = self.add_section("Wavelets", self.wavelets)
+        self.wavelet_section = self.add_section("Wavelets", self.controls.wavelets)
         self.add_section(
             "Shape and shading",
-            self.strengths,
-            self.steps,
+            self.controls.strengths,
+            self.controls.steps,
             form({"Erased": row(self.eraser, erase)}),
         )
-        self.add_section("Regions", self.parts, form({"Limit": row(self.limit, limit)}))
-        self.add_section("The target's own expression", self.existing)
+        self.add_section("Regions", self.controls.parts, form({"Limit": row(self.limit, limit)}))
+        self.add_section("The target's own expression", self.controls.existing)
         self.add_section("Models", self.detection, self.scoring)
         saving = SaveButtons(
             self.activity,
@@ -130,7 +120,7 @@ class TransferWidget(LiveWidget):
         self.add_section("Save", saving)
 
     def _connect(self) -> None:
-        for control in (*self._forms, self.scoring):
+        for control in (*self.controls.forms, self.scoring):
             control.changed.connect(self.redraw)
         for signal in (self.band.currentTextChanged, self.limit.chosen, self.eraser.chosen):
             signal.connect(self.redraw)
@@ -149,11 +139,12 @@ class TransferWidget(LiveWidget):
 
     @property
     def busy(self) -> bool:
-        return super().busy or self.wavelets.busy or self.findings.busy or self._settling.isActive()
-
-    @property
-    def _forms(self) -> tuple[Any, ...]:
-        return self.basics, self.strengths, self.steps, self.existing, self.parts, self.wavelets
+        return (
+            super().busy
+            or self.controls.wavelets.busy
+            or self.findings.busy
+            or self._settling.isActive()
+        )
 
     @property
     def _painted_choices(self) -> dict[str, LayerChoice]:
@@ -163,12 +154,8 @@ class TransferWidget(LiveWidget):
     def result(self) -> Transfer | None:
         return self.shown.transfer if self.shown else None
 
-    def settings(self) -> TransferSettings:
-        return TransferSettings(**{k: v for each in self._forms for k, v in each.values().items()})
-
     def set_settings(self, values: Mapping[str, Any]) -> None:
-        for control in self._forms:
-            control.set_values(values)
+        self.controls.set_values(values)
         if values.keys() & self.detection.controls.keys():
             self.detection.set_values(values)
 
@@ -240,7 +227,8 @@ class TransferWidget(LiveWidget):
     def input_layers(self) -> list[Image]:
         """Those of the roles, after the other sources' if those are compared."""
         layers = self.sources.layers()
-        return [*(layer for pair in self._other_sources() for layer in pair), *layers]
+        others = self._others.pairs() if self.picker.current == "sources" else []
+        return [*(layer for pair in others for layer in pair), *layers]
 
     def started(self) -> None:
         self._roles, self._request = self.sources.roles, None
@@ -252,7 +240,7 @@ class TransferWidget(LiveWidget):
 
     def job(self) -> Callable[[], Shown | View]:
         follow_person(self.landmarks[:-1])
-        faces, settings = tuple(each.face() for each in self.landmarks), self.settings()
+        faces, settings = tuple(each.face() for each in self.landmarks), self.controls.settings()
         last, target = self._request, self.landmarks[-1].snapshot.layer
         is_same = last and last.settings.shape == settings.shape
         is_same = is_same and all(map(frame_still_fits, faces, self._faces))
@@ -265,7 +253,7 @@ class TransferWidget(LiveWidget):
             self.band.currentText(),
             last.frames if last and is_same else None,
             self.scoring.values()["recognizer"],
-            self._source_faces() if self.picker.current == "sources" else {},
+            self._others.faces(self.landmarks[:-1]) if self.picker.current == "sources" else {},
             self.painted(self.eraser, target),
         )
         self._faces = faces
@@ -286,9 +274,9 @@ class TransferWidget(LiveWidget):
         self.sentence.setText(shown.sentence)
         notes = [note for each in self.landmarks for note in each.notes]
         self.findings.follow(transfer, [*(request.expression.notes if request else ()), *notes])
-        self.wavelets.follow(transfer)
+        painted = (name for name, each in self._painted_choices.items() if each.layer is not None)
+        self.controls.follow(transfer, self.picker.current == "methods", painted)
         self._offer_bands(transfer)
-        self._remark(transfer)
         self.whole.lay_over(self.landmarks[-1].snapshot.layer, View("Result", transfer.image))
         self._present()
 
@@ -303,12 +291,9 @@ class TransferWidget(LiveWidget):
 
     def _transfer_pressed(self) -> None:
         """Only a pair that was asked for counts as a source, not one that was passed on the way."""
-        pair = self.inputs["neutral"].layer, self.inputs["expression"].layer
-        if not self.sources.stored and None not in pair:
-            self._transferred = [
-                *(each for each in self._transferred if each[1] is not pair[1]),
-                pair,
-            ]
+        neutral, expressive = self.inputs["neutral"].layer, self.inputs["expression"].layer
+        if not self.sources.stored and neutral is not None and expressive is not None:
+            self._others.add(neutral, expressive)
         self.run()
 
     def _expression(self, faces: Sequence[Face]) -> Expression:
@@ -317,21 +302,6 @@ class TransferWidget(LiveWidget):
         if self._request and faces[:-1] == self._faces[:-1]:  # only the target's points have moved
             return self._request.expression
         return expression_between(faces[0] if len(faces) == 3 else None, faces[-2])
-
-    def _other_sources(self) -> list[tuple[Layer, Layer]]:
-        pairs = (
-            [*self._transferred, *source_pairs(self.viewer)]
-            if self.picker.current == "sources"
-            else []
-        )
-        return [pair for pair in pairs if all(layer in self.viewer.layers for layer in pair)]
-
-    def _source_faces(self) -> dict[str, Any]:
-        pairs: list[Any] = [list(map(known_landmarks, pair)) for pair in self._other_sources()]
-        pairs = [pair for pair in [self.landmarks[:-1], *pairs] if len(pair) == 2 and all(pair)]
-        for pair in pairs:
-            follow_person(pair)
-        return {pair[1].snapshot.layer.name: tuple(each.face() for each in pair) for pair in pairs}
 
     def _compute_in_full(self) -> None:
         if request := self._request:
@@ -412,19 +382,6 @@ class TransferWidget(LiveWidget):
         is_needed = self.picker.current in stages.BAND_STAGES or self.probe.isChecked()
         self._band_row.setVisible(bool(bands) and is_needed)
 
-    def _remark(self, transfer: Transfer) -> None:
-        """Say which controls are idle, and name what was changed in sections that may be folded."""
-        remarks = transfer_remarks(transfer, self.picker.current == "methods")
-        for control in self._forms:
-            control.remark_on(remarks)
-        defaults, values = TransferSettings().as_mapping(), transfer.settings.as_mapping()
-        changed = [
-            name for name in values if values[name] != defaults[name] and name not in _BASICS
-        ]
-        changed += [name for name, each in self._painted_choices.items() if each.layer is not None]
-        names = ", ".join(title_of(name).lower() for name in changed)
-        set_remark(self.changed_settings, names and f"Changed below: {names}.")
-
     def _band_in_sight(self) -> str:
         """Nothing, and so the usual band, while the list is hidden."""
         return "" if self._band_row.isHidden() else self.band.currentText()
@@ -445,7 +402,7 @@ class TransferWidget(LiveWidget):
     def own_state(self) -> dict[str, Any]:
         return {
             "layers": self.chosen_names(self.inputs | self._painted_choices),
-            "settings": self.settings().as_mapping(),
+            "settings": self.controls.settings().as_mapping(),
             "expression": self.sources.stored.state() if self.sources.stored else None,
             "view": self.picker.current,
             "band": self.band.currentText(),

@@ -83,10 +83,8 @@ class PrecisionWidget(FetWidget):
     def save_report(self, folder: Path) -> None:
         if report := self.report:
             inputs = self._inputs
-            self.activity.run(
-                "Saving…",
-                lambda _: precision_output.write_report(folder, report, True, inputs),
-                lambda _: self.activity.say(f"Saved the report in {folder}."),
+            self.activity.save(
+                folder, lambda to: precision_output.write_report(to, report, True, inputs)
             )
 
     def _show(self, report: PrecisionReport, panels: list[Panel]) -> None:
