@@ -1,4 +1,4 @@
-"""The six emotions on one averaged face, and the gallery: python -m scripts.library_pictures"""
+"""Expressions on averaged faces, and the gallery: python -m scripts.library_pictures"""
 
 import numpy as np
 from matplotlib import font_manager
@@ -19,14 +19,33 @@ def emotions():
     face = sample_face("target_4")
     pictures = {"One photograph": face.image}
     pictures |= {name: fet.read_expression(name).apply(face).image for name in EMOTIONS}
+    save_row("emotions.jpg", pictures, apart=1)
+
+
+def expressions():
+    target, smiling = sample_face("target_2"), sample_face("smiling")
+    smile = fet.extract_expression(sample_face("neutral"), smiling)
+    pictures = {
+        "A target": target.image,
+        "smile": smile.apply(target).image,
+        "0.7*smile + wink": (0.7 * smile + fet.read_expression("wink")).apply(target).image,
+        "A smiling target": smiling.image,
+    }
+    for name in ("neutral", "surprise"):
+        pictures[name] = fet.read_expression(name).apply(smiling).image
+    save_row("expressions.jpg", pictures, apart=3)
+
+
+def save_row(file, pictures, apart):
+    """A wider gap comes before the picture numbered `apart`."""
     width, height = TILE
     page = Image.new("RGB", (len(pictures) * (width + GAP) + 2 * GAP, height + LABEL), "white")
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 24)
     for number, (name, picture) in enumerate(pictures.items()):
-        left = number * (width + GAP) + 3 * GAP * (number > 0)
+        left = number * (width + GAP) + 3 * GAP * (number >= apart)
         page.paste(Image.fromarray(picture[CROP]).resize(TILE, Image.LANCZOS), (left, 0))
         ImageDraw.Draw(page).text((left + width / 2, height + 30), name, "#222", font, "ms")
-    page.save(IMAGES / "emotions.jpg", quality=90)
+    page.save(IMAGES / file, quality=90)
 
 
 def gallery():
@@ -43,4 +62,5 @@ def gallery():
 
 if __name__ == "__main__":
     emotions()
+    expressions()
     gallery()

@@ -1,4 +1,4 @@
-"""The figures of docs/animation.md: python -m scripts.measure_animation VIDEO [--sweep]
+"""K-TensorFace against simpler ways: python -m scripts.measure_animation VIDEO [--sweep]
 
 `--sweep` compares the model's settings on many random sets of keyframes.
 """

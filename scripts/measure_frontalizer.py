@@ -1,4 +1,4 @@
-"""Print the frontalization page's figures, from a model that never saw the people named.
+"""Score frontalization, from a model that never saw the people named.
 
 python -m scripts.measure_frontalizer synthetic|transfer|occluders|recognition MODEL PERSON...
 """

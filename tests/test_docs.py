@@ -40,6 +40,9 @@ def expanded(word):
 def test_the_examples_run(page, run, tmp_path, monkeypatch):
     shutil.copytree(samples.FOLDER, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    saved = r"Save this as `(\S+)`.*?^```toml\n(.*?)^```"
+    for name, text in re.findall(saved, page.read_text("utf-8"), re.S | re.M):
+        Path(name).write_text(text)
     names = {}
     for example in examples(page):
         if isinstance(example, str):
@@ -50,10 +53,19 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
             assert done.exit_code == 0, f"{example}: {done.output}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def leads_somewhere(page, link):
+    name, _, section = link.partition("#")
+    target = page.parent / name if name else page
+    if not (section and target.exists()):
+        return target.exists()
+    titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+    return section in (re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in titles)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!http)([^)]+)", page.read_text("utf-8"))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
 def test_the_reference_has_every_public_name_command_and_transfer_setting():

@@ -64,7 +64,7 @@ class Head:
 
 
 class HeadModel:
-    """The ICT face model, from a .npz file; docs/frontalization.md lists its arrays."""
+    """The ICT face model, from a .npz file; docs/reference.md lists its arrays."""
 
     def __init__(self, path: StrPath) -> None:
         arrays = read_arrays(path, "an ICT face model", max_megabytes=200)
