@@ -75,6 +75,7 @@ def test_the_sample_plays_with_its_stages_and_plots(viewer, qtbot):
     assert layers["Synthesized source"].visible
     show(widget, display.FACTORS)
     assert layers[views.MODES].data.shape[:2] == (3, 60)
+    assert viewer.dims.axis_labels[:2] == ("mode", "frame")
     widget.keyframes.timing.set_values({"frames": 20})
     settle(widget)
     assert viewer.dims.nsteps[1] == 20
@@ -82,6 +83,7 @@ def test_the_sample_plays_with_its_stages_and_plots(viewer, qtbot):
     settle(widget)
     assert widget.shown.currentText() == display.ALONE
     assert viewer.dims.nsteps[:-2] == (20,)
+    assert viewer.dims.axis_labels[0] == "frame"
 
 
 def test_dragging_a_keyframes_point_updates_the_animation(viewer):

@@ -5,7 +5,7 @@ import pytest
 from napari.layers import Points, Shapes
 from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QPointF
-from qtpy.QtWidgets import QComboBox, QTabBar
+from qtpy.QtWidgets import QComboBox, QListView, QTabBar
 
 import napari_fet as fet
 from napari_fet.io.pictures import read_picture
@@ -35,6 +35,28 @@ def choose_tab(widget, title):
     settle(widget)
 
 
+def test_the_list_of_layers_keeps_up_during_a_drag_and_after_it(viewer):
+    widget = with_source(viewer)
+    add(viewer, "someone", sample("target_1", 320))
+    click(widget, "Transfer")
+    points, heard = widget.landmarks[1].points, []
+    start = points.data[54].copy()
+    for action, share in (("hover", 0), ("press", 0), ("drag", 0.5)):
+        mouse(widget, action, points, start + share * 8)
+    viewer.add_layer(late := Points(name="late", visible=False))
+    viewer.layers.selection.active = points
+    for action in ("drag", "release"):
+        mouse(widget, action, points, start + 8)
+    np.testing.assert_allclose(points.data[54], start + 8, atol=1.5)
+
+    lists = widget.window().findChildren(QListView)
+    (model,) = (each.model() for each in lists if type(each).__name__ == "QtLayerList")
+    assert model.rowCount() == len(viewer.layers)
+    model.dataChanged.connect(lambda *_: heard.append(True))
+    late.name = "renamed"
+    assert heard
+
+
 def test_the_board_makes_way_and_gives_everything_back(viewer):
     widget = with_source(viewer)
     target = add(viewer, "someone", sample("target_1", 320), units="mm")
@@ -54,7 +76,7 @@ def test_the_board_makes_way_and_gives_everything_back(viewer):
     points, before = widget.landmarks[1].points, widget.result.image
     drag(widget, points, points.data[54].copy(), (-8, 8))
     assert distance(before, widget.result.image).max() > 30
-    assert "corrections" in notification_manager.records[-1].message
+    assert ".ljson holds your corrections" in notification_manager.records[-1].message
 
     wavelet = widget.controls.wavelets.transform.controls["wavelet"].native
     widget.wavelet_section.expand(animate=False)

@@ -27,6 +27,7 @@ def test_every_stage_is_a_layer_that_follows_a_drag_and_the_slider(viewer, widge
     for name, stage in stages.items():
         np.testing.assert_array_equal(layers[name].data, getattr(done, stage))
     assert layers["Eigenfaces"].data.shape[0] == 81
+    assert viewer.dims.axis_labels[0] == "eigenface"
     for step in (0, 4):
         widget.step.setValue(step)
         settle(widget)

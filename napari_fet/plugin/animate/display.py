@@ -129,9 +129,6 @@ class Display(QObject):
         dims, shown = self.viewer.dims, self.shown
         if shown is None or dims.ndim < 3:
             return
-        for axis, label in [(-3, "frame"), (-4, "mode")][: 1 + (shown.options.layout == FACTORS)]:
-            if -axis <= dims.ndim and dims.axis_labels[axis] != label:
-                dims.set_axis_label(dims.ndim + axis, label)
         if shown.options.mesh:
             self._present_scene()
         if shown.options.landmarks and self.frame not in self._block and not self._timer.isActive():
@@ -146,10 +143,12 @@ class Display(QObject):
             return
         marks = [views.mesh_view(shown.frames, self.frame)] if shown.options.mesh else []
         marks += self._landmarks
+        sliders = ("mode", "frame") if shown.options.layout == FACTORS else ("frame",)
         if result := shown.panels and shown.panels[-1]:
-            self._present(Scene([*shown.panels[:-1], result.plus(*marks)], overlays=self._overlays))
+            panels = [*shown.panels[:-1], result.plus(*marks)]
+            self._present(Scene(panels, overlays=self._overlays, sliders=sliders))
         elif self.whole.layer is not None:
-            self._present(InPlace(self.whole.layer, marks))
+            self._present(InPlace(self.whole.layer, marks, sliders=sliders))
 
     def _fill_whole(self) -> None:
         if self.shown and self._target in self.viewer.layers:

@@ -205,6 +205,7 @@ class Board(QObject):
         yield from self._shared.show(
             [*images, *merged(marks, max(cells[0].box.width, _FINEST_MARKS))]
         )
+        self._name_sliders(scene.sliders)
         self._captions.show(cells)
         for number, overlays in scene.overlays.items():
             cell, is_zoomed = self.cells[number], self.zooming.zoom.factor > 1
@@ -246,6 +247,7 @@ class Board(QObject):
             self._clear(camera_too=False)
             switch(scene.layer, True)
             self._look_at(scene.layer)
+        self._name_sliders(scene.sliders)
         for overlay in self._overlays.idle:  # pictures opened together lie on top of one another
             for layer in overlay.layers:
                 switch(layer, False)
@@ -254,6 +256,12 @@ class Board(QObject):
             yield from self._overlays.show(
                 overlay, None, above=self.viewer.layers.index(scene.layer)
             )
+
+    def _name_sliders(self, names: Sequence[str]) -> None:
+        dims = self.viewer.dims
+        for axis, name in zip(range(dims.ndim - 3, -1, -1), reversed(names), strict=False):
+            if dims.axis_labels[axis] != name:
+                dims.set_axis_label(axis, name)
 
     def _clear(self, camera_too: bool) -> None:
         self.cells, self.panels, self.placements, self._arrangement = [], [], [], None

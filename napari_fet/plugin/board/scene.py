@@ -34,6 +34,8 @@ class Scene:
         Large text under the panels.
     has_stages
         Make all the shared layers now, so that no later stage has to add one.
+    sliders
+        Names for napari's sliders, where a view is a stack.
     """
 
     panels: Sequence[Panel | None]
@@ -41,6 +43,7 @@ class Scene:
     overlays: Mapping[int, Sequence[Overlay]] = field(default_factory=dict)
     note: str = ""
     has_stages: bool = False
+    sliders: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +53,4 @@ class InPlace:
     layer: Layer
     marks: Sequence[View] = ()
     overlays: Sequence[Overlay] = ()
+    sliders: Sequence[str] = ()

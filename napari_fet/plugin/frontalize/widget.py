@@ -89,7 +89,9 @@ class FrontalWidget(LiveWidget):
     def show_result(self, result: tuple[Frontalization, list[Panel]]) -> None:
         self.result, panels = result
         self.step.setMaximum(len(self.result.steps) - 1)
-        self.present(Scene(panels, overlays={0: [*self.paintings.values(), self.landmarks[0]]}))
+        overlays = {0: [*self.paintings.values(), self.landmarks[0]]}
+        is_stack = any(view.leading_axes for panel in panels for view in panel.views)
+        self.present(Scene(panels, overlays=overlays, sliders=["eigenface"] * is_stack))
 
     def _input_changed(self) -> None:
         if self.landmarks:

@@ -152,7 +152,8 @@ class EditablePoints(QObject):
             saved = self.session.save()
             if saved and not self._has_saved:
                 self._has_saved = True
-                show_info(f"Saved this picture's corrections in {saved[0]}")
+                # napari shows only the first line until it is unfolded, so the name leads.
+                show_info(f"{saved[0].name} holds your corrections.\nIt is in {saved[0].parent}")
             if saved and saved[1]:
                 show_warning(f"Other corrections had been saved. They are kept as {saved[1]}.")
         except FetError as refusal:
