@@ -19,7 +19,7 @@ from napari_fet.static.rest import model
 
 OUTPUT = Path(fet.__file__).parent / "data" / "rest_model.npz"
 VIEWS = ("front", "left_3quarter", "right_3quarter")
-MEAN_DEPTH = 1.35  # creases lie differently on everyone, so their mean is too shallow for anyone
+MEAN_DEPTH = 1.45  # creases lie differently on everyone, so their mean is too shallow for anyone
 POSES_A_PERSON, SMILES_A_FACE = 40, 12
 
 
