@@ -76,7 +76,9 @@ def test_the_board_makes_way_and_gives_everything_back(viewer):
     points, before = widget.landmarks[1].points, widget.result.image
     drag(widget, points, points.data[54].copy(), (-8, 8))
     assert distance(before, widget.result.image).max() > 30
-    assert ".ljson holds your corrections" in notification_manager.records[-1].message
+    place, file = notification_manager.records[-1].message.splitlines()
+    assert place == "Corrections saved in their own folder:"
+    assert fet.read_landmarks(file)[54] == pytest.approx(points.data[54])
 
     wavelet = widget.controls.wavelets.transform.controls["wavelet"].native
     widget.wavelet_section.expand(animate=False)

@@ -311,6 +311,8 @@ class Board(QObject):
             self._refit.start()
 
     def _ndim_changed(self) -> None:
+        if self.scene:  # now, as napari makes no room for a name that comes after its slider
+            self._name_sliders(self.scene.sliders)
         self._refit.start()
 
     def _display_changed(self) -> None:

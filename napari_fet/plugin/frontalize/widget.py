@@ -18,7 +18,7 @@ from napari_fet.geometry.window import Window
 from napari_fet.io.record import FaceRecord
 from napari_fet.plugin import pictures
 from napari_fet.plugin.board.painting import new_labels
-from napari_fet.plugin.board.scene import Scene
+from napari_fet.plugin.board.scene import Overlay, Scene
 from napari_fet.plugin.board.taking import Stages, Taking
 from napari_fet.plugin.forms import LayerChoice, Picker, SettingsForm, button, form, row
 from napari_fet.plugin.live import LiveWidget
@@ -89,9 +89,9 @@ class FrontalWidget(LiveWidget):
     def show_result(self, result: tuple[Frontalization, list[Panel]]) -> None:
         self.result, panels = result
         self.step.setMaximum(len(self.result.steps) - 1)
-        overlays = {0: [*self.paintings.values(), self.landmarks[0]]}
+        overlays: list[Overlay] = [*self.paintings.values(), self.landmarks[0]]
         is_stack = any(view.leading_axes for panel in panels for view in panel.views)
-        self.present(Scene(panels, overlays=overlays, sliders=["eigenface"] * is_stack))
+        self.present(Scene(panels, overlays={0: overlays}, sliders=["eigenface"] * is_stack))
 
     def _input_changed(self) -> None:
         if self.landmarks:

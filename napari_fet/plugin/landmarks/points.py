@@ -152,8 +152,10 @@ class EditablePoints(QObject):
             saved = self.session.save()
             if saved and not self._has_saved:
                 self._has_saved = True
-                # napari shows only the first line until it is unfolded, so the name leads.
-                show_info(f"{saved[0].name} holds your corrections.\nIt is in {saved[0].parent}")
+                picture = self.session.found.path
+                is_beside = picture is not None and saved[0].parent == picture.parent
+                place = "beside the picture" if is_beside else "in their own folder"
+                show_info(f"Corrections saved {place}:\n{saved[0]}")  # napari folds away line two
             if saved and saved[1]:
                 show_warning(f"Other corrections had been saved. They are kept as {saved[1]}.")
         except FetError as refusal:
