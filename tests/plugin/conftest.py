@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -18,5 +19,8 @@ def viewer(qtbot):
     """A real viewer, shown."""
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         pytest.skip("needs a display; `make test` starts Xvfb")
+    # napari collects garbage whenever a layer goes, and would walk every module each time.
+    gc.collect()
+    gc.freeze()
     with real_viewer() as viewer:
         yield viewer
