@@ -161,7 +161,6 @@ class Display(QObject):
             return
         if self._in_whole is not shown:
             self._fill_whole()
-            self.slider_moved()
         if not shown.options.landmarks or self.frame in self._block:
             return
         block = self._block = range(len(shown.frames))[

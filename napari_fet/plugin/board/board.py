@@ -122,6 +122,7 @@ class Board(QObject):
     def show(self, scene: Scene | InPlace) -> None:
         """Layers that exist are updated now. napari adds one slowly, so new ones come in turn."""
         before, self.scene = self.scene, scene
+        self._name_sliders()
         if isinstance(scene, Scene):
             self._steps = self._showing_panels(scene)
         else:
@@ -205,7 +206,6 @@ class Board(QObject):
         yield from self._shared.show(
             [*images, *merged(marks, max(cells[0].box.width, _FINEST_MARKS))]
         )
-        self._name_sliders(scene.sliders)
         self._captions.show(cells)
         for number, overlays in scene.overlays.items():
             cell, is_zoomed = self.cells[number], self.zooming.zoom.factor > 1
@@ -247,7 +247,6 @@ class Board(QObject):
             self._clear(camera_too=False)
             switch(scene.layer, True)
             self._look_at(scene.layer)
-        self._name_sliders(scene.sliders)
         for overlay in self._overlays.idle:  # pictures opened together lie on top of one another
             for layer in overlay.layers:
                 switch(layer, False)
@@ -257,8 +256,8 @@ class Board(QObject):
                 overlay, None, above=self.viewer.layers.index(scene.layer)
             )
 
-    def _name_sliders(self, names: Sequence[str]) -> None:
-        dims = self.viewer.dims
+    def _name_sliders(self) -> None:
+        dims, names = self.viewer.dims, self.scene.sliders if self.scene else ()
         for axis, name in zip(range(dims.ndim - 3, -1, -1), reversed(names), strict=False):
             if dims.axis_labels[axis] != name:
                 dims.set_axis_label(axis, name)
@@ -311,8 +310,7 @@ class Board(QObject):
             self._refit.start()
 
     def _ndim_changed(self) -> None:
-        if self.scene:  # now, as napari makes no room for a name that comes after its slider
-            self._name_sliders(self.scene.sliders)
+        self._name_sliders()  # now, as napari makes no room for a name that comes after its slider
         self._refit.start()
 
     def _display_changed(self) -> None:
