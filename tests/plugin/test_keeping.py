@@ -197,3 +197,14 @@ def test_animate_keeps_a_stacks_corrections_and_each_frames_undo(viewer):
     show(widget, 1)
     press(widget, KEY.Key_Z, HELD.ControlModifier)
     assert [record.frame for record in saved_records(key)] == [2]
+
+
+def test_the_first_save_says_where_it_went_for_a_picture_behind_a_link(viewer, tmp_path):
+    real = copy_sample(tmp_path / "real", with_points=True).parent
+    (tmp_path / "link").symlink_to(real)
+    viewer.open(tmp_path / "link" / "neutral.jpg", plugin="napari")
+    pull(workbench(viewer), 54)
+    saved = (real / "neutral.jpg.ljson").resolve()
+    assert saved.exists()
+    said = notification_manager.records[-1].message
+    assert said == f"Corrections saved beside the picture:\n{saved}"

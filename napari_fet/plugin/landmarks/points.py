@@ -15,6 +15,7 @@ from qtpy.QtCore import QObject, QTimer, Signal
 from napari_fet import scheme
 from napari_fet.errors import FetError, InputError, NoFaceError
 from napari_fet.face import Face
+from napari_fet.io.landmarks import absolute
 from napari_fet.io.record import FaceRecord, radius
 from napari_fet.landmarks import editing, suspects
 from napari_fet.landmarks.reading import NO_FACE
@@ -153,7 +154,7 @@ class EditablePoints(QObject):
             if saved and not self._has_saved:
                 self._has_saved = True
                 picture = self.session.found.path
-                is_beside = picture is not None and saved[0].parent == picture.parent
+                is_beside = picture is not None and saved[0].parent == absolute(picture).parent
                 place = "beside the picture" if is_beside else "in their own folder"
                 show_info(f"Corrections saved {place}:\n{saved[0]}")  # napari folds away line two
             if saved and saved[1]:
