@@ -1,40 +1,68 @@
-"""The one way in which loops are compiled."""
+"""Compile inner loops with numba, and cache them on disk where that works."""
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any
+
+_LOCK_TIMEOUT = 30  # seconds
+
+
+class _CacheError(Exception):
+    """The cache could not be locked, read or written."""
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit` with `options`: free of the GIL, dividing as NumPy does, and cached on disk.
 
     numba is slow to load, so that waits for the first call. One such loop cannot call another.
+    If anything is wrong with the cache, the loop is compiled without it.
     """
     options = {"nogil": True, "error_model": "numpy", **options}
 
     def decorate(function: Callable[..., Any]) -> Any:
+        use_cache = True
+
         @cache
-        def loop() -> Any:
+        def loop(cached: bool) -> Any:
             import numba
 
-            try:
-                return _one_process_at_a_time(numba.njit(cache=True, **options)(function))
-            except RuntimeError:  # neither the installation nor the home folder can be written to
-                return numba.njit(**options)(function)
+            if cached:
+                with suppress(RuntimeError):  # numba found no folder that it can write to
+                    return _with_guarded_cache(numba.njit(cache=True, **options)(function))
+            return numba.njit(**options)(function)
 
-        return wraps(function)(lambda *arguments: loop()(*arguments))
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            nonlocal use_cache
+            try:
+                return loop(use_cache)(*arguments)
+            except _CacheError:
+                use_cache = False
+            return loop(use_cache)(*arguments)
+
+        return call
 
     return decorate
 
 
-def _one_process_at_a_time(loop: Any) -> Any:
-    """Two that cache a loop at once can file one type's code under another, and so it stays."""
+def _with_guarded_cache(loop: Any) -> Any:
+    """Lock the cache: two processes at once can file one type's code under another, for good."""
     from filelock import FileLock
 
-    lock = FileLock(Path(loop.stats.cache_path, f"{loop.__module__}.{loop.__name__}.lock"))
-    loop.compile = lock(loop.compile)
+    path = Path(loop.stats.cache_path, f"{loop.__module__}.{loop.__name__}.lock")
+    compile_with_cache = loop.compile
+
+    def compile_under_lock(signature: Any) -> Any:
+        try:
+            with FileLock(path, timeout=_LOCK_TIMEOUT, mode=0o666):
+                return compile_with_cache(signature)
+        except Exception as error:  # an error in the loop itself comes again without the cache
+            raise _CacheError from error
+
+    loop.compile = compile_under_lock
     return loop
 
 

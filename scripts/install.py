@@ -14,6 +14,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = {"opencv-python-headless": "cv2", "dlib-bin": "dlib", "dlib": "dlib"}
+# On macOS, a library's newest release often has no wheel, and pip would try to build it.
+PIP_INSTALL = [sys.executable, "-m", "pip", "install", "--prefer-binary"]
 
 
 def numbers(version):
@@ -36,7 +38,7 @@ def still_needed(requirements):
 def main():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     for arguments in (list(still_needed(project["dependencies"])), ["--no-deps", str(ROOT)]):
-        if status := subprocess.call([sys.executable, "-m", "pip", "install", *arguments]):
+        if status := subprocess.call([*PIP_INSTALL, *arguments]):
             sys.exit(status)
 
 

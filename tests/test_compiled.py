@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import napari_fet as fet
 
 PACKAGE = Path(fet.__file__).parent
@@ -65,3 +67,19 @@ def test_workers_that_compile_for_different_depths_at_once_leave_a_sound_cache(t
     workers = [subprocess.Popen([*command, *each]) for each in rivals]
     assert [each.wait() for each in workers] == [0, 0]
     subprocess.run([*command, "0", "0", "uint8", "float64"], check=True)
+
+
+BROKEN_CACHES = {
+    "no locks": "import fcntl; fcntl.flock = fail(37)",
+    "another user's files": "import os; os.replace = fail(13); os.utime('loop.py')",
+    "damaged": "[path.write_bytes(b'x') for path in Path().glob('__pycache__/*.nbc')]",
+}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fcntl")
+def test_a_loop_runs_whatever_is_wrong_with_its_cache(tmp_path):
+    (tmp_path / "loop.py").write_text(LOOP)
+    fail = "def fail(code):\n def call(*_): raise OSError(code, 'failed')\n return call\n"
+    for fault in ("", *reversed(BROKEN_CACHES.values())):
+        program = f"from pathlib import Path\n{fail}{fault}\nimport loop"
+        subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

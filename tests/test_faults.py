@@ -1,6 +1,8 @@
-"""A full disk or a kill in the middle of any kind of save leaves the old file whole."""
+"""A failing disk, lock or console, or a kill, is reported truly and loses nothing."""
 
+import errno
 import multiprocessing
+import os
 import signal
 import zipfile
 from contextlib import nullcontext
@@ -8,16 +10,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import napari_fet as fet
+from napari_fet.batch.running import run_batch
+from napari_fet.cli.main import main
 from napari_fet.io.figures import write_figure
 from napari_fet.io.files import check_output, write_bytes
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.tables import write_table
 from napari_fet.io.video_export import write_frames
 from napari_fet.io.workspace import read_workspace, write_workspace
-from tests.faces import POINTS
+from tests.faces import POINTS, copy_sample, correct
 from tests.pictures import huge_png
+from tests.studies import rename, study
 
 resource = pytest.importorskip("resource", reason="needs POSIX resource limits")
 
@@ -92,6 +98,41 @@ def test_a_file_that_appears_after_the_check_is_replaced_only_on_request(overwri
     with nullcontext() if overwrite else pytest.raises(fet.FetError, match="exists already"):
         write_bytes(path, b"ours")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["ours" if overwrite else "theirs"]
+
+
+def failing_with(code):
+    def fail(*_arguments, **_options):
+        raise OSError(code, os.strerror(code))
+
+    return fail
+
+
+@pytest.mark.parametrize(
+    ("code", "remedy"),
+    [(errno.EACCES, "Check the permissions"), (errno.EROFS, "Choose another place")],
+)
+@pytest.mark.parametrize("name", ["a.png", "a.mp4"])
+def test_a_failed_write_gives_its_true_cause(name, code, remedy, tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "mkdir", failing_with(code))
+    with pytest.raises(fet.FetError, match=rf"{os.strerror(code)}\). {remedy}"):
+        SAVES[name](tmp_path / name)
+
+
+def test_a_drive_without_locks_still_takes_corrections_and_a_batch(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("fcntl.flock", failing_with(errno.ENOLCK))
+    correct(copy_sample(tmp_path / "one", with_points=True))
+    suffixes = sorted(path.suffix for path in (tmp_path / "one").iterdir())
+    assert suffixes == [".jpg", ".ljson", ".pts"]
+    recipe = study(tmp_path, targets=1)
+    assert [run_batch(recipe).kept for _ in range(2)] == [0, 2]
+    assert "no locks" in caplog.text
+
+
+def test_a_console_that_lacks_a_letter_shows_its_code(tmp_path):
+    rename(copy_sample(tmp_path, with_points=True), "李")
+    words = ["landmarks", str(tmp_path / "李.jpg"), "-o", str(tmp_path / "李.csv")]
+    result = CliRunner(charset="cp1252").invoke(main, words, catch_exceptions=False)
+    assert (result.exit_code, "\\u674e.csv" in result.stdout) == (0, True)
 
 
 def read_under_a_memory_cap(folder):

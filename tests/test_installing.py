@@ -25,6 +25,17 @@ def test_each_platform_gets_one_dlib(system, machine, wanted):
     assert [each.name for each in dlibs if each.marker.evaluate(platform)] == [wanted]
 
 
+def test_only_an_intel_mac_is_held_to_the_last_numba_with_wheels_for_it():
+    def allows_a_later_one(machine):
+        platform = {"sys_platform": "darwin", "platform_machine": machine}
+        numbas = [Requirement(each) for each in NEEDED if each.startswith("numba")]
+        return all(
+            "0.63" in r.specifier for r in numbas if not r.marker or r.marker.evaluate(platform)
+        )
+
+    assert (allows_a_later_one("x86_64"), allows_a_later_one("arm64")) == (False, True)
+
+
 def test_the_installer_leaves_an_opencv_and_a_dlib_that_are_there(monkeypatch):
     kept = set(NEEDED) - set(install.still_needed(NEEDED))
     assert {Requirement(each).name for each in kept} == {

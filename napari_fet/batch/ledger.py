@@ -4,8 +4,10 @@ A file is entered before it is put in place, and its earlier entry stays until a
 Whenever the process is killed, the file that is there has an entry.
 """
 
+import errno
 import hashlib
 import json
+import logging
 import os
 import sqlite3
 import stat
@@ -16,7 +18,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from napari_fet.errors import OutputError
-from napari_fet.io.files import atomic
+from napari_fet.io.files import atomic, write_error
+from napari_fet.io.locks import supports_locks
 
 VERSION = 1
 _PATIENCE = 3  # seconds to wait for a run that is just ending
@@ -28,6 +31,8 @@ CREATE TABLE faces (key PRIMARY KEY, facts, thumbnail);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+logger = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
@@ -141,25 +146,39 @@ def open_ledger(path: Path, create: bool) -> Iterator[Ledger]:
     try:
         if create:
             path.parent.mkdir(parents=True, exist_ok=True)
-        place = path if create or path.exists() else ":memory:"
+        place = _address(path) if create or path.exists() else ":memory:"
     except OSError as error:
-        raise OutputError(
-            f"{path.parent}: cannot write here ({error.strerror}). Choose another output."
-        ) from error
+        raise write_error(path.parent, error) from error
     try:
-        with closing(sqlite3.connect(place, timeout=_PATIENCE)) as database:
+        with closing(sqlite3.connect(place, timeout=_PATIENCE, uri=True)) as database:
             _prepare(database, path)
             try:
                 yield Ledger(path.parent, database)
             finally:
                 database.commit()
     except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            raise OutputError(f"{path}: this recipe is running already. Wait for it.") from error
-        raise OutputError(
-            f"{path}: cannot use this record of the batch ({error}). Free some space, or "
-            "choose another output."
-        ) from error
+        raise _explained(error, path) from error
+
+
+def _address(path: Path) -> str:
+    if supports_locks(path.parent):
+        return path.as_uri()
+    logger.warning("%s: this drive has no locks. Do not run a recipe twice at once.", path.parent)
+    return f"{path.as_uri()}?vfs=unix-none"
+
+
+def _explained(error: sqlite3.Error, path: Path) -> OutputError:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_BUSY:
+        return OutputError(f"{path}: this recipe is running already. Wait for it.")
+    if code == sqlite3.SQLITE_FULL:
+        return write_error(path, OSError(errno.ENOSPC, str(error)))
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        return write_error(path, OSError(errno.EACCES, str(error)))
+    return OutputError(
+        f"{path}: cannot use this record of the batch ({error}). Restore it, or choose another "
+        "output."
+    )
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:

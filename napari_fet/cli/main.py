@@ -1,7 +1,10 @@
 """The `napari-fet` command and its groups."""
 
 import gc
+import io
 import logging
+import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -44,7 +47,8 @@ class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (note := record.getMessage()) not in self._said:
             self._said.add(note)
-            click.echo(note, err=True)
+            with suppress(OSError):  # a closed console must not stop the work
+                click.echo(note, err=True)
 
 
 def _show_version(context: click.Context, _flag: click.Parameter, is_asked: bool) -> None:
@@ -82,6 +86,8 @@ def _show_version(context: click.Context, _flag: click.Parameter, is_asked: bool
 @click.pass_context
 def main(context: click.Context) -> None:
     """Give one person's facial expression to another person's photograph."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for letters that the console lacks
     logger, notes = logging.getLogger("napari_fet"), _Notes()
     logger.setLevel(logging.INFO)
     logger.addHandler(notes)

@@ -1,5 +1,6 @@
 """Opening inputs within a limit, and writing outputs atomically."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -11,18 +12,42 @@ from napari_fet.errors import InputError, OutputError
 
 StrPath = str | os.PathLike[str]
 
+_SYSTEM_FILES = (".ds_store", ".directory", "thumbs.db", "ehthumbs.db", "desktop.ini")
+_REMEDIES = {
+    **dict.fromkeys([errno.ENOSPC, errno.EDQUOT, errno.EFBIG], "Free some space, or choose"),
+    **dict.fromkeys([errno.EACCES, errno.EPERM], "Check the permissions, or choose"),
+    errno.ENAMETOOLONG: "Shorten the name, or choose",
+}
+
 _promised_new: set[Path] = set()  # checked without leave to overwrite, and not yet written
+
+
+def is_system_file(path: Path) -> bool:
+    """Whether a file manager made this file by itself, as it does on opening a folder."""
+    return path.name.lower() in _SYSTEM_FILES or path.name.startswith("._")
+
+
+def write_error(path: StrPath, error: OSError) -> OutputError:
+    """The error for a failed write, with the system's cause and a remedy that fits it."""
+    remedy = _REMEDIES.get(error.errno or 0, "Choose")
+    return OutputError(
+        f"{path}: cannot write here ({error.strerror or error}). {remedy} another place."
+    )
 
 
 def check_input(path: StrPath, max_megabytes: int | None = None) -> Path:
     """Refuse a file that is missing, unreadable, empty or too large, before reading any of it."""
     path = Path(path)
+    try:
+        size = path.stat().st_size
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise InputError(f"{path}: there is no such file. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this ({error.strerror}). Check the path.") from error
     if not path.is_file():
-        cause = "this is not a file" if path.exists() else "there is no such file"
-        raise InputError(f"{path}: {cause}. Check the path.")
+        raise InputError(f"{path}: this is not a file. Check the path.")
     if not os.access(path, os.R_OK):
         raise InputError(f"{path}: you may not read this file. Check its permissions.")
-    size = path.stat().st_size
     if size == 0:
         raise InputError(f"{path}: the file is empty. Save or copy it again.")
     if max_megabytes is not None and size > max_megabytes * 10**6:
@@ -40,7 +65,7 @@ def check_output(path: StrPath, overwrite: bool, inputs: Iterable[StrPath | None
     """
     path = Path(path)
     _promised_new.discard(_real(path))
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110  # pathlib raises in a folder that is closed to us
         if not overwrite:
             _promised_new.add(_real(path))
         return path
@@ -87,10 +112,7 @@ def atomic(path: StrPath) -> Iterator[Path]:
             check_output(path, overwrite=False)
         partial.replace(path)
     except OSError as error:
-        raise OutputError(
-            f"{path}: cannot write here ({error.strerror or error}). "
-            "Free some space or choose another place."
-        ) from error
+        raise write_error(path, error) from error
     finally:
         _promised_new.discard(path)
         shutil.rmtree(partial, ignore_errors=True)

@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Iterable
+from itertools import filterfalse
 from pathlib import Path
 
-from napari_fet.io.files import StrPath
+from napari_fet.io.files import StrPath, is_system_file
 from napari_fet.io.landmarks import READABLE
 from napari_fet.io.pictures import is_picture, natural_order, visible_in
 
@@ -22,7 +23,7 @@ def pictures_to_use(folder: StrPath, recursive: bool = False) -> list[Path]:
 def pictures_among(paths: Iterable[Path], origin: object) -> list[Path]:
     """The pictures in natural order. A warning counts the rest, but for their landmark files."""
     pictures, others = list[Path](), list[Path]()
-    for path in sorted(paths, key=natural_order):
+    for path in sorted(filterfalse(is_system_file, paths), key=natural_order):
         (pictures if is_picture(path) else others).append(path)
     owners = set(map(_owner, pictures))
     names = [

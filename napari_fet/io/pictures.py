@@ -17,7 +17,14 @@ from PIL import ExifTags
 from napari_fet import colour, pixels
 from napari_fet.errors import FetError, InputError, OutputError, naming
 from napari_fet.io import hdr
-from napari_fet.io.files import StrPath, check_input, check_output, check_suffix, write_bytes
+from napari_fet.io.files import (
+    StrPath,
+    check_input,
+    check_output,
+    check_suffix,
+    is_system_file,
+    write_bytes,
+)
 from napari_fet.io.tiff import Decoded, read_tiff
 from napari_fet.pixels import Image
 
@@ -63,9 +70,13 @@ def is_picture(path: Path) -> bool:
 
 
 def visible_in(folder: StrPath, recursive: bool = False) -> list[Path]:
-    """What a folder holds, without hidden files and what is in hidden folders."""
+    """What a folder holds, without system files, hidden files and what is in hidden folders."""
     paths, depth = Path(folder).glob("**/*" if recursive else "*"), len(Path(folder).parts)
-    return [path for path in paths if not any(name[0] == "." for name in path.parts[depth:])]
+    return [
+        path
+        for path in paths
+        if not is_system_file(path) and not any(name[0] == "." for name in path.parts[depth:])
+    ]
 
 
 def read_picture(path: StrPath) -> Picture:
@@ -107,19 +118,17 @@ def _read_with_pillow(path: Path) -> Decoded:
         stored = str(opened.tile[0].args) if opened.tile else ""
         is_deep = opened.mode in ("RGB", "RGBA") and (";16B" in stored or "65535" in stored)
         opened.load()
-        coding = opened.info.get("nclx_profile") or {}
         if is_deep:
             image = _decode_with_opencv(path)
             image = image[..., [0, 3]] if stored.startswith("LA") else image
         elif opened.mode == "CMYK":
             image, profile = colour.from_cmyk(np.asarray(opened), profile), None
-        elif (transfer := coding.get("transfer_characteristics")) in hdr.TRANSFERS:
-            rgb = np.asarray(opened.convert("RGB"))
-            image, profile = hdr.tone_mapped(rgb, transfer, coding["color_primaries"]), None
         else:
             image = np.asarray(_in_plain_mode(opened))
         if image.dtype.kind in "iu" and image.dtype != np.uint8:
             image = image.astype(np.uint16)
+        if coding := hdr.coding_of(opened, path):
+            image, profile = hdr.tone_mapped(image, *coding), None
         orientation = opened.getexif().get(ExifTags.Base.Orientation)
         # A camera's JPEG has previews and gain maps as further frames.
         has_more = opened.format != "MPO" and getattr(opened, "is_animated", False)

@@ -1,5 +1,7 @@
 """Clips: a video file, a folder of frames or a stack, read upright and a frame at a time."""
 
+import logging
+import os
 import threading
 import zlib
 from abc import ABC, abstractmethod
@@ -37,6 +39,9 @@ _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 )
 _RECENT = 8  # frames kept, as threads ask for neighbours out of order
+_TS_PACKET = 188  # bytes
+
+logger = logging.getLogger(__name__)
 
 
 class Clip(ABC):
@@ -52,12 +57,15 @@ class Clip(ABC):
         The file, if it has a sound track. `times` are on that track's clock.
     files
         Every file that the frames come from.
+    notes
+        What the user should know of the file, such as that it is cut short.
     """
 
     path: Path | None
     times: NDArray[np.float64]
     sound: Path | None = None
     files: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.times) - 1
@@ -135,7 +143,12 @@ class _Video(Clip):
             if not container.streams.video:
                 raise InputError("this file holds no pictures. Choose a video.")
             self.sound = path if container.streams.audio else None
-            self._scan(container, progress)
+            if not self._scan(container, progress) or _ends_abruptly(path, container.format.name):
+                self.notes = (
+                    f"{path}: the clip seems to be cut short, and ends after {len(self)} frames. "
+                    "If it should be longer, copy it again.",
+                )
+                logger.warning("%s", *self.notes)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -145,10 +158,14 @@ class _Video(Clip):
             except av.FFmpegError as error:
                 raise _damaged(str(error.strerror)) from error
 
-    def _scan(self, container: Any, progress: Progress | None) -> None:
+    def _scan(self, container: Any, progress: Progress | None) -> bool:
+        """Number and time the frames, and return whether the last few are undamaged."""
         stream = _video_stream(container)
         stamps, self._keys, reached, last = array("q"), dict[int, int](), 0.0, None
+        last_damaged = -_RECENT
         for packet in container.demux():
+            if packet.is_corrupt:
+                last_damaged = len(stamps)
             if packet.pts is not None:
                 reached = max(
                     reached, float((packet.pts + (packet.duration or 0)) * packet.time_base)
@@ -160,6 +177,8 @@ class _Video(Clip):
             for last in packet.decode():
                 if not stamps:
                     self._measure(stream, last)
+                if last.is_corrupt:
+                    last_damaged = len(stamps)
                 if last.key_frame and last.pts is not None:
                     self._keys[last.pts] = len(stamps)
                 stamps.append(last.pts if last.pts is not None else last.dts or 0)
@@ -173,6 +192,7 @@ class _Video(Clip):
         if (np.diff(starts) <= 0).any():  # AVI has no clock of its own for reordered frames
             starts = starts[0] + np.arange(len(starts)) * usual
         self.times = np.r_[starts, starts[-1] + (float(last.duration * stream.time_base) or usual)]
+        return len(stamps) - last_damaged > _RECENT
 
     def _measure(self, stream: Any, first: Any) -> None:
         """Take the size, the tone curve and the rotation tag from the first frame."""
@@ -221,6 +241,17 @@ def _video_stream(container: Any) -> Any:
         raise _damaged("its codec is unknown")
     pixels.check_size(stream.codec_context.height, stream.codec_context.width)
     return stream
+
+
+def _ends_abruptly(path: Path, container: str) -> bool:
+    """Whether a GIF or an MTS file lacks its usual end. Neither has a header with its length."""
+    with path.open("rb") as file:
+        file.seek(-min(_TS_PACKET, path.stat().st_size), os.SEEK_END)
+        tail = file.read()
+    if container == "mpegts":  # the last packet is padded, or is padding itself
+        is_padded = tail[3] & 0x20 or tail[2] == 0xFF or tail[-1] == 0xFF
+        return tail[0] != 0x47 or not is_padded
+    return container == "gif" and b";" not in tail[-2:]
 
 
 def _identity(packet: Any) -> tuple[int, int]:

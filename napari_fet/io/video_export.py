@@ -1,5 +1,6 @@
 """Write any sequence of pictures as MP4, GIF, a TIFF stack or numbered PNGs, a frame at a time."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from napari_fet import pixels
 from napari_fet.errors import InputError, OutputError
-from napari_fet.io.files import StrPath, atomic, check_output
+from napari_fet.io.files import StrPath, atomic, check_output, is_system_file
 from napari_fet.io.pictures import encode_picture
 from napari_fet.io.video import Progress
 from napari_fet.io.video_codecs import encoding, write_gif, write_mp4
@@ -26,7 +27,7 @@ _PALETTE_FRAMES = 5
 
 def check_video_name(path: StrPath) -> str:
     """Refuse a name that is no video's or folder's, and return its suffix: "" for a folder."""
-    suffix = "" if Path(path).is_dir() else Path(path).suffix.lower()
+    suffix = "" if os.path.isdir(path) else Path(path).suffix.lower()  # noqa: PTH112
     if suffix and suffix not in SUFFIXES:
         raise OutputError(
             f"{path}: end the name with one of {', '.join(SUFFIXES)}, "
@@ -40,12 +41,13 @@ def check_video_output(
 ) -> str:
     """Refuse now what `write_frames` would refuse, and return the suffix."""
     path, suffix, inputs = Path(path), check_video_name(path), list(inputs)
-    if not suffix and path.exists():
-        if not path.is_dir() or not all(_NUMBERED.fullmatch(each.name) for each in path.iterdir()):
+    if not suffix and os.path.exists(path):  # noqa: PTH110
+        names = [each.name for each in path.glob("*") if not is_system_file(each)]
+        if not path.is_dir() or not all(map(_NUMBERED.fullmatch, names)):
             raise OutputError(f"{path}: this holds something other than frames. Name a new folder.")
         if any(each and Path(each).resolve().parent == path.resolve() for each in inputs):
             raise OutputError(f"{path}: this folder holds the inputs. Choose another name.")
-        overwrite |= not any(path.iterdir())
+        overwrite |= not names
     check_output(path, overwrite, inputs)
     return suffix
 

@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -52,12 +53,19 @@ def test_a_tiff_of_an_odd_depth_reaches_white(bits, dtype, tmp_path):
     assert pixels.to_unit(read_picture(tmp_path / "a.tif").image).tolist() == [[0, 1]] * 2
 
 
-def test_a_heic_of_high_dynamic_range_gets_ordinary_colours(tmp_path):
+@pytest.mark.parametrize("name", ["a.heic", "a.avif", "a.png", "deep.png"])
+def test_a_picture_of_high_dynamic_range_gets_ordinary_colours(name, tmp_path):
     # In PQ, 0.58 is the white of paper, and 0.38 a grey card.
-    stored = np.repeat(np.uint8([148, 97]), 32 * 64 * 3).reshape(64, 64, 3)
-    coding = {"transfer_characteristics": 16, "color_primaries": 9, "matrix_coefficients": 9}
-    pillow_heif.from_pillow(Image.fromarray(stored)).save(tmp_path / "a.heic", **coding)
-    image = read_picture(tmp_path / "a.heic").image
+    stored, path = np.repeat(np.uint8([148, 97]), 32 * 64 * 3).reshape(64, 64, 3), tmp_path / name
+    if name == "a.heic":
+        coding = {"transfer_characteristics": 16, "color_primaries": 9, "matrix_coefficients": 9}
+        pillow_heif.from_pillow(Image.fromarray(stored)).save(path, **coding)
+    elif name == "a.avif":
+        path.write_bytes(imagecodecs.avif_encode(stored, primaries=9, transfer=16, matrix=9))
+    else:
+        png = imagecodecs.png_encode(stored if name == "a.png" else stored * np.uint16(257))
+        path.write_bytes(png[:33] + b"\0\0\0\x04cICP\x09\x10\0\x01M##\xfe" + png[33:])
+    image = read_picture(path).image
     assert image[10].min() > 240
     assert image[50].mean() == pytest.approx(115, abs=15)
 

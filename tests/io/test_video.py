@@ -126,6 +126,28 @@ def test_what_is_no_video_is_refused_by_name(tmp_path):
             open_clip(tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["a.mts", "a.mpg", "a.avi", "a.wmv", "a.gif"])
+def test_a_clip_that_is_cut_short_is_said_to_be(tmp_path, name, caplog):
+    noise, path = np.random.default_rng(0).integers(0, 64, FRAMES.shape, np.uint8), tmp_path / name
+    (write_frames if name == "a.gif" else write_clip)(path, FRAMES // 2 + noise)
+    assert (open_clip(path).notes, caplog.text) == ((), "")
+    whole = path.read_bytes()
+    for length in (len(whole) // 2, len(whole) // 2 // 188 * 188):  # MTS has packets of 188 bytes
+        path.write_bytes(whole[:length])
+        clip = open_clip(path)
+        assert f"seems to be cut short, and ends after {len(clip)} frames" in clip.notes[0]
+        assert clip.notes[0] in caplog.text
+
+
+def test_a_file_managers_own_files_are_no_obstacle(tmp_path, caplog):
+    write_frames(folder := tmp_path / "frames", FRAMES[:3])
+    for name in (".DS_Store", "Thumbs.db", "desktop.ini", "._frame_0000.png"):
+        (folder / name).write_text("other")
+    assert (len(open_clip(folder)), caplog.text) == (3, "")
+    write_frames(folder, FRAMES[:2], overwrite=True)
+    assert len(open_clip(folder)) == 2
+
+
 def test_damage_anywhere_gives_frames_or_a_refusal(tmp_path):
     whole = write_clip(tmp_path / "whole.mp4", FRAMES[:12]).read_bytes()
 

@@ -171,10 +171,12 @@ def test_without_the_mesh_dlib_serves_says_so_and_asks_only_once_a_day(offline, 
     assert len(requests(offline)) == 2
 
 
-def test_a_cache_that_cannot_be_written_leaves_dlib(offline, monkeypatch):
-    (offline / "a file").touch()
-    monkeypatch.setenv("NAPARI_FET_CACHE", str(offline / "a file" / "cache"))
-    assert detected().notes
+@needs_mesh
+def test_a_cache_that_cannot_be_written_costs_a_download_and_a_message(served, monkeypatch, caplog):
+    shutil.copy(MESH, served / "mesh.task")
+    monkeypatch.setenv("NAPARI_FET_CACHE", str(served / "mesh.task" / "cache"))
+    assert [detected().irises is None for _ in range(2)] == [False, False]
+    assert (requests(served), "downloads are not kept" in caplog.text) == (["/mesh.task"], True)
 
 
 def test_a_host_that_never_answers_leaves_dlib(offline, monkeypatch):

@@ -37,11 +37,11 @@ def predictor_path(chosen: StrPath = "") -> Path:
 
 def is_installed() -> bool:
     """Whether dlib's own predictor needs no download."""
-    return DEBIAN_PATH.is_file() or (downloads.cache_folder() / NAME).is_file()
+    return DEBIAN_PATH.is_file() or downloads.cached_path(NAME).is_file()
 
 
 def _downloaded() -> Path:
-    path = downloads.cache_folder() / NAME
+    path = downloads.cached_path(NAME)
     if path.is_file():
         return path
     advice = f"Install Debian's libdlib-data, or set {VARIABLE} to a copy of {NAME}."

@@ -35,7 +35,6 @@ _TIMEOUT = 3  # seconds of silence, after which dlib's predictor may as well ser
 _PAUSE = 24 * 3600  # seconds from a failed download to the next that nobody asked for
 
 _loading = threading.Lock()
-_failed_at: dict[Path, float] = {}  # for a cache that cannot be written
 
 
 class MeshModel(NamedTuple):
@@ -55,14 +54,15 @@ def load_mesh(insist: bool = True) -> MeshModel | None:
     with _loading:
         if model := mesh_at_hand():
             return model
-        path = downloads.cache_folder() / NAME
+        path = downloads.cached_path(NAME)
         marker = path.with_suffix(".failed")
         if not insist and _has_just_failed(marker):
             return None
         try:
             return _downloaded(path)
         except (FetError, OSError) as error:
-            _record_failure(marker)
+            with suppress(OSError):
+                marker.touch()
             if not insist:
                 return None
             raise ModelError(
@@ -78,7 +78,7 @@ def mesh_at_hand() -> MeshModel | None:
             raise ModelError(f"{chosen}: there is no such face mesh model. Check {VARIABLE}.")
         return _read(Path(chosen))
     with suppress(ModelError, OSError):
-        return _read(downloads.cache_folder() / NAME)
+        return _read(downloads.cached_path(NAME))
     return None
 
 
@@ -93,17 +93,10 @@ def _downloaded(path: Path) -> MeshModel:
 
 
 def _has_just_failed(marker: Path) -> bool:
-    when = _failed_at.get(marker, 0)
-    with suppress(OSError):
-        when = marker.stat().st_mtime
-    return abs(time.time() - when) < _PAUSE
-
-
-def _record_failure(marker: Path) -> None:
     try:
-        marker.touch()
+        return abs(time.time() - marker.stat().st_mtime) < _PAUSE
     except OSError:
-        _failed_at[marker] = time.time()
+        return False
 
 
 def _read(path: Path) -> MeshModel:
