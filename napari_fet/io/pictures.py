@@ -16,7 +16,7 @@ from PIL import ExifTags
 
 from napari_fet import colour, pixels
 from napari_fet.errors import FetError, InputError, OutputError, naming
-from napari_fet.io import hdr
+from napari_fet.io import hdr, xmp
 from napari_fet.io.files import (
     StrPath,
     check_input,
@@ -169,16 +169,34 @@ def write_picture(
     *,
     overwrite: bool = False,
     inputs: Iterable[StrPath | None] = (),
+    altered: bool = True,
 ) -> None:
     """Write a picture atomically, in the format that its suffix names.
 
-    TIFF keeps any depth and PNG 16 bits; the other formats hold 8. `inputs` are never replaced.
+    Parameters
+    ----------
+    path
+        The file. TIFF keeps any depth, PNG keeps 16 bits, and the other formats keep 8.
+    image
+        Grey or RGB, with or without alpha.
+    profile
+        The picture's ICC colour profile.
+    overwrite
+        Replace an existing file.
+    inputs
+        Files that are never replaced.
+    altered
+        Tag the file as an altered picture, unless its format has no tags (BMP, PGM and PPM).
+
+    Returns
+    -------
+    None
     """
     suffix = check_picture_name(path)
     check_output(path, overwrite, inputs)
     with naming(path):
         try:
-            content = encode_picture(pixels.as_image(image), suffix, profile)
+            content = encode_picture(pixels.as_image(image), suffix, profile, altered)
         except FetError:
             raise
         except (OSError, ValueError) as error:  # such as WebP's limit of 16,383 pixels a side
@@ -186,21 +204,30 @@ def write_picture(
     write_bytes(path, content)
 
 
-def encode_picture(image: Image, suffix: str, profile: bytes | None = None) -> bytes:
+def encode_picture(
+    image: Image, suffix: str, profile: bytes | None = None, altered: bool = True
+) -> bytes:
     """The bytes of a picture file of the format that `suffix` names."""
     image = image[..., 0] if image.shape[2:] == (1,) else image
-    buffer = io.BytesIO()
     if suffix in _TIFF:
+        buffer = io.BytesIO()
         tifffile.imwrite(
             buffer,
             image,
             photometric="rgb" if pixels.is_colour(image) else "minisblack",
             extrasamples=["unassalpha"] if pixels.has_alpha(image) else None,
             iccprofile=profile,
+            extratags=[xmp.TIFF_TAG] if altered else None,
         )
         return buffer.getvalue()
     if suffix == ".png" and image.dtype != np.uint8:
-        return _encode_deep_png(image, profile)
+        content = _encode_deep_png(image, profile)
+    else:
+        content = _encode_with_pillow(image, suffix, profile, xmp.ALTERED if altered else b"")
+    return xmp.tag_picture(content) if altered else content
+
+
+def _encode_with_pillow(image: Image, suffix: str, profile: bytes | None, packet: bytes) -> bytes:
     if image.dtype != np.uint8:
         logger.warning("A %s file holds 8 bits a sample; PNG and TIFF keep more.", suffix)
     image = pixels.to_uint8(image)
@@ -208,9 +235,9 @@ def encode_picture(image: Image, suffix: str, profile: bytes | None = None) -> b
         if image[..., -1].min() < 255:
             raise OutputError(f"{suffix} cannot hold this picture's transparency. Use .png.")
         image = pixels.colour_channels(image)
-    kind = PIL.Image.registered_extensions()[suffix]
+    kind, buffer = PIL.Image.registered_extensions()[suffix], io.BytesIO()
     PIL.Image.fromarray(image).save(
-        buffer, kind, icc_profile=profile, **_SAVE_OPTIONS.get(kind, {})
+        buffer, kind, icc_profile=profile, xmp=packet, **_SAVE_OPTIONS.get(kind, {})
     )
     return buffer.getvalue()
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from napari_fet import colour, pixels
 from napari_fet.errors import OutputError
+from napari_fet.io import xmp
 from napari_fet.io.files import StrPath
 from napari_fet.io.video import open_container
 from napari_fet.pixels import Image
@@ -45,6 +46,7 @@ def write_mp4(
         logger.warning("The MP4 is shrunk to %d x %d, as players open no larger.", width, height)
     with ExitStack() as stack:
         output = stack.enter_context(_container(path, "mp4", movflags="+faststart"))
+        output.metadata["comment"] = xmp.DESCRIPTION  # players show this, but no XMP
         rate = Fraction((len(times) - 1) / (times[-1] - times[0])).limit_denominator(1001)
         stream = output.add_stream("libx264", rate, {"crf": "17", "preset": "veryfast"})
         codec = stream.codec_context

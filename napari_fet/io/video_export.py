@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from napari_fet import pixels
 from napari_fet.errors import InputError, OutputError
+from napari_fet.io import xmp
 from napari_fet.io.files import StrPath, atomic, check_output, is_system_file
 from napari_fet.io.pictures import encode_picture
 from napari_fet.io.video import Progress
@@ -66,6 +67,8 @@ def write_frames(
 ) -> None:
     """Write pictures of one size atomically, in the format that the suffix names.
 
+    The file is tagged as altered, as by `write_picture`.
+
     Parameters
     ----------
     path
@@ -78,10 +81,16 @@ def write_frames(
         A file whose sound an MP4 gets. `times` are on its clock.
     profile
         The pictures' colour profile. TIFF and PNG keep it; MP4 and GIF are converted to sRGB.
+    overwrite
+        Replace an existing file, or a folder that holds only frames.
     inputs
         Files that are never replaced.
     progress
         Called with (done, total). If it raises, nothing is written.
+
+    Returns
+    -------
+    None
     """
     inputs = [*inputs, sound]
     suffix, count = check_video_output(path, overwrite, inputs), len(frames)
@@ -98,9 +107,11 @@ def write_frames(
     with atomic(path) as partial, encoding(path):
         if suffix == ".mp4":
             write_mp4(partial, in_order(), clock, profile, sound)
+            xmp.tag_video(partial)
         elif suffix == ".gif":
             spread = np.unique(np.linspace(0, count - 1, _PALETTE_FRAMES).astype(int))
             write_gif(partial, in_order(), clock, profile, (frames[int(i)] for i in spread))
+            xmp.tag_video(partial)
         elif suffix:
             _write_tiff(partial, in_order(), count / (clock[-1] - clock[0]), count, profile)
         else:
@@ -129,6 +140,7 @@ def _write_tiff(
             planarconfig="contig" if len(page) == 3 else None,
             extrasamples=["unassalpha"] if pixels.has_alpha(first) else None,
             iccprofile=profile,
+            extratags=[xmp.TIFF_TAG],
             metadata={"axes": "TYXS"[: len(page) + 1], "fps": float(rate)},
         )
     next(frames, None)  # reports the last frame

@@ -69,7 +69,7 @@ def export_training(pictures: Sequence[StrPath], path: StrPath, overwrite: bool 
         if not _dlib_reads_upright(picture):
             copy = path.with_name(f"{path.stem}-pictures") / f"{number}-{picture.stem}.png"
             image = pixels.to_uint8(pixels.colour_channels(read_picture(picture).image))
-            write_picture(copy, image, overwrite=overwrite)
+            write_picture(copy, image, overwrite=overwrite, altered=False)
             picture = copy
         records += [replace(record, picture=picture) for record in finished]
     write_records(path, records, overwrite=overwrite)
