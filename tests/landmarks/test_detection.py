@@ -6,7 +6,7 @@ from napari_fet.geometry.alignment import Similarity, face_width
 from napari_fet.geometry.warp import resample
 from napari_fet.io.pictures import read_picture
 from tests import london
-from tests.detectors import each_detector  # noqa: F401
+from tests.detectors import each_detector, needs_mesh  # noqa: F401
 from tests.faces import sample, scaled
 
 pytestmark = pytest.mark.usefixtures("each_detector")
@@ -91,3 +91,11 @@ def test_a_dog_has_no_face_and_a_painted_person_has():
     for image in (dog, dog[:, ::-1], dog[::2, ::2, 1]):
         assert fet.detect_faces(image) == []
     assert len(fet.detect_faces(read_picture(london.DATA / "faults" / "painting.jpg").image)) == 1
+
+
+@london.needs_shared
+@needs_mesh
+def test_the_mesh_finds_a_pout_under_a_fringe_either_way_round():
+    image = read_picture(london.DATA / "wild" / "fringe.jpg").image
+    for view in (image, image[:, ::-1], image[::2, ::2]):
+        assert len(fet.detect_faces(view, detector="mesh")) == 1

@@ -1,5 +1,6 @@
 """MediaPipe's face mesh as a detector."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
@@ -19,6 +20,7 @@ from napari_fet.pixels import Image, for_opencv
 from napari_fet.scheme import Points
 
 _BOX_VIEW = Similarity(1.65, -0.38 - 0.325j)  # the network's view, in a box's unit square
+_WIDER_VIEW = Similarity(2, -0.5 - 0.5j)  # upright and centred in this, faces' scores compare
 _MARGIN = 1.5  # the view's side, in the mesh's
 _FOREHEAD = 0.21  # how far the mesh reaches above the brows, in face widths
 _SETTLED = 0.04  # a view that moves by less than this share of its side needs no other look
@@ -27,7 +29,7 @@ _PROFILE = np.sin(np.radians(58))
 
 # Log odds from the small network that proposes faces. It also takes dogs for people, and the
 # mesh agrees, but never as firmly; between the two, dlib's HOG detector has a vote.
-_WORTH_A_LOOK, _BEYOND_DOUBT, _WITH_HOG = -0.5, 2.4, 1.9
+_WORTH_A_LOOK, _BEYOND_DOUBT, _WITH_HOG, _AT_SECOND_LOOK = -0.5, 2.4, 1.9, 1.7
 _ODDS_A_HOG_SCORE = 5  # the mesh doubts a tightly cropped face
 _NARROWEST = 0.14  # of the proposing network's view: it may miss a narrower face
 _MOST_VIEWS = 30  # beyond this, a HOG scan costs less
@@ -44,15 +46,16 @@ class MeshDetector:
 
     def find(self, image: Image, smallest: int) -> list[Fit]:
         hits = self._proposals(image, max(image.shape[:2]))
-        found = self._faces(image, hits, [])
+        found = self._faces(image, hits, [], self._is_human)
         # A box is only within a sixth of its face's width, so look a little further than half.
         wanted = smallest or 0.46 * max((face_width(fit.landmarks) for fit in found), default=0)
         side = wanted / _NARROWEST
         if found and np.prod(np.ceil(1.5 * np.array(image.shape[:2]) / side)) <= _MOST_VIEWS:
             finer = self._proposals(image, side) if side < max(image.shape[:2]) else []
             unseen = [hit for hit in finer if not any(map(hit.overlaps, hits))]
-            found += self._faces(image, unseen, found)
-            if not any(hit.score > 0 and _is_new(hit, found) for hit in hits + unseen):
+            found += self._faces(image, unseen, found, self._is_human)
+            hits += unseen
+            if not any(hit.score > 0 and _is_new(hit, found) for hit in hits):
                 return _wide_enough(found, wanted)
         for hit in hog.search(image, smallest):
             if _is_new(hit, found):
@@ -61,6 +64,8 @@ class MeshDetector:
                 is_face = odds > 0 or hit.score >= hog.BEYOND_DOUBT
                 if is_face and not _is_profile(placed) and _is_new(_hit(_fit(placed)), found):
                     found.append(_fit(placed))
+        doubtful = [hit for hit in hits if hit.score > 0 and _is_new(hit, found)]
+        found += self._faces(image, doubtful, found, self._is_human_at_second_look)
         return _wide_enough(found, wanted)
 
     def in_box(self, image: Image, box: Similarity) -> Fit:
@@ -105,28 +110,39 @@ class MeshDetector:
             hits += mesh_networks.propose(self.model, reduced, view, _WORTH_A_LOOK)
         return distinct([Hit(hit.box.then(to_cells.inverse), hit.score) for hit in hits])
 
-    def _faces(self, image: Image, hits: list[Hit], known: list[Fit]) -> list[Fit]:
+    def _faces(
+        self,
+        image: Image,
+        hits: list[Hit],
+        known: list[Fit],
+        is_human: Callable[[Image, Similarity], bool],
+    ) -> list[Fit]:
         """The fits of those proposals that are people's faces, and not `known` already."""
         fits: list[Fit] = []
         for hit in hits:
             placed = self.settle(image, _BOX_VIEW.then(hit.box))
             if placed.certainty > 0 and not _is_profile(placed):
-                fit = _fit(placed)
-                if _is_new(_hit(fit), known + fits) and self._is_human(image, placed):
+                fit, view = _fit(placed), view_of_mesh(placed.vertices)
+                if _is_new(_hit(fit), known + fits) and is_human(image, view):
                     fits.append(fit)
         return fits
 
-    def _is_human(self, image: Image, placed: Placed) -> bool:
-        view = view_of_mesh(placed.vertices)
-        wider = Similarity(2, -0.5 - 0.5j).then(view)  # upright and centred, scores compare
-        own = _hit(_fit(placed))
-        again = mesh_networks.propose(self.model, image, wider, 0)
+    def _is_human(self, image: Image, view: Similarity, least: float = _WITH_HOG) -> bool:
+        own = Hit(_BOX_VIEW.inverse.then(view), 0)
+        again = mesh_networks.propose(self.model, image, _WIDER_VIEW.then(view), 0)
         score = max((hit.score for hit in again if hit.overlaps(own)), default=0)
         if score >= _BEYOND_DOUBT:
             return True
         chip = resample(image, Similarity(1 / 150).then(view), (150, 150), grey=True)
         _, votes, _ = hog.scanner().run(as_bytes(chip), 0, -1)
-        return bool(votes) and score + max(votes) >= _WITH_HOG
+        return bool(votes) and score + max(votes) >= least
+
+    def _is_human_at_second_look(self, image: Image, view: Similarity) -> bool:
+        """Neither voter is symmetric, so a face may pass only in the mirror."""
+        to_view = Similarity(1 / 256).then(_WIDER_VIEW)
+        chip = resample(image, to_view.then(view), (256, 256))
+        sides = chip, np.ascontiguousarray(chip[:, ::-1])
+        return any(self._is_human(side, to_view.inverse, _AT_SECOND_LOOK) for side in sides)
 
 
 def _halvings(side: float) -> int:
