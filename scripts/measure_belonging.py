@@ -15,7 +15,7 @@ from napari_fet.geometry.alignment import fit_similarity, mirrored
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.record import FaceRecord
 from napari_fet.io.video import open_clip
-from napari_fet.landmarks.belonging import plainly_belongs, verdicts
+from napari_fet.landmarks.belonging import verdicts
 from napari_fet.landmarks.fingerprints import stamped
 from tests import london
 from tests.profiles import PROFILES, profile
@@ -90,7 +90,6 @@ def measure(name, pictures):
     faces = [(one, found[0].landmarks) for one in pictures if (found := fet.detect_faces(one))]
     random, errors = np.random.default_rng(0), defaultdict(list)
     for number, (image, points) in enumerate(faces):
-        errors["the detector is asked"].append([not plainly_belongs(image, FaceRecord.of(points))])
         for kind, (now, stored) in harmless(image, points, random).items():
             records = [FaceRecord.of(stored)]
             records.append(stamped(now if "drawing" in kind else image, records[0]))

@@ -15,13 +15,15 @@ from napari_fet.io.files import StrPath
 from napari_fet.io.landmarks import absolute, read_records, write_records
 from napari_fet.io.record import BRIDGED, DETECTED, FaceRecord
 from napari_fet.io.video import Clip, Progress, open_clip
-from napari_fet.landmarks.clip_records import check_frames, clip_key, frames_of_person, saved_frames
+from napari_fet.landmarks.clip_records import StoredFrames, checked_frames, clip_key, saved_frames
 from napari_fet.landmarks.corrections import CorrectionStore
 from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.landmarks.places import places
 from napari_fet.landmarks.settings import DetectionSettings
-from napari_fet.landmarks.tracking import Track, track_face, track_from_records
+from napari_fet.landmarks.tracking import Track, frames_of_person, track_face, track_from_records
 from napari_fet.landmarks.tracking.spreading import Spreader
+
+_SAMPLED_FRAMES = 5
 
 logger = logging.getLogger(__name__)
 
@@ -93,14 +95,13 @@ class Performance:
     def export(
         self, path: StrPath, only_done: bool = False, overwrite: bool = False, person: int = 1
     ) -> int:
-        """Write every frame's landmarks as .csv or .ljson, and return the number of frames.
+        """Write every frame's landmarks as .csv, .ljson or .json, and return their number.
 
         A point that a neighbour's correction has moved counts as corrected.
         """
         check_track_name(path)
         if absolute(path) in places(clip_key(self.clip)):
             raise OutputError(f"{path}: the clip's corrections are kept here. Use another name.")
-        details: dict[str, Any] = {"picture": self.clip.path, "size": self.clip.frame(0).shape[:2]}
         records = []
         for index, tracked in enumerate(self.tracked.landmarks):
             record = self.record(index)
@@ -108,9 +109,8 @@ class Performance:
                 initial = np.where(record.corrected[:, None], record.initial, tracked)
                 followed = np.flatnonzero((record.points != initial).any(axis=1) & ~record.placed)
                 fitted = frozenset(followed.tolist())
-                records.append(
-                    replace(record, initial=initial, fitted=fitted, number=person, **details)
-                )
+                record = replace(record, initial=initial, fitted=fitted, picture=self.clip.path)
+                records.append(stamped(self.clip.frame(index), replace(record, number=person)))
         if not records:
             raise InputError(f"{self.clip.name}: no frame is marked as done. Export them all.")
         write_records(path, records, overwrite=overwrite, as_rows=True)
@@ -135,8 +135,8 @@ class Performance:
 
 
 def check_track_name(path: StrPath) -> None:
-    if Path(path).suffix.lower() not in (".csv", ".ljson"):
-        raise OutputError(f"{path}: only .csv and .ljson hold a clip's frames. Use one of those.")
+    if Path(path).suffix.lower() not in (".csv", ".ljson", ".json"):
+        raise OutputError(f"{path}: only .csv, .ljson and .json hold frames. Use one of those.")
 
 
 def read_performance(
@@ -149,22 +149,39 @@ def read_performance(
     """Open a clip, track its person or read the file `landmarks`, and load saved corrections."""
     clip = open_clip(video, settings.folder_rate, progress)
     if landmarks:
-        records = read_records(landmarks)
-        with naming(landmarks):
-            records = frames_of_person(records, settings.person)
-            track = track_from_records(clip, records)
-            check_frames(clip, records, detection)
+        given = _read_track(clip, Path(landmarks), settings.person, detection)
+        track = track_from_records(clip, given.records)
     else:
+        given = StoredFrames(None)
         track = track_face(clip, settings.person, settings.likeness, detection, progress)
     saved = saved_frames(clip, detection)
-    own = {record.frame or 0: record for record in saved.records if _is_of(track, record)}
+    own = [record for record in saved.records if _is_of(track, record)]
     if own:
         logger.info("%s: using the saved corrections in %s.", clip.name, saved.file)
-    notes = tuple(f"{clip.name}: {warning}" for warning in saved.warnings)
+    marked = [record for record in given.records if record.is_worked_on]
+    corrections = {record.frame or 0: record for record in (*marked, *own)}
+    notes = [f"{clip.name}: {warning}" for warning in (*given.warnings, *saved.warnings)]
     for note in notes:
         logger.warning("%s", note)
-    track = replace(track, notes=(*track.notes, *notes))
-    return Performance(clip, track, own, saved.records, settings.carry, saved.stale)
+    track = replace(track, notes=(*clip.notes, *track.notes, *notes))
+    return Performance(clip, track, corrections, saved.records, settings.carry, saved.stale)
+
+
+def _read_track(clip: Clip, file: Path, person: int, detection: DetectionSettings) -> StoredFrames:
+    """One person's frames in a landmark file, which is refused if it is for another clip."""
+    every = read_records(file)
+    with naming(file):
+        frames = frames_of_person(every, person)
+        records = [record for record in frames if record.source != BRIDGED or record.is_worked_on]
+        # Any tracker loses a face now and then, so it takes most of a sample to refuse the file.
+        places = np.linspace(0, len(records) - 1, min(len(records), _SAMPLED_FRAMES)).astype(int)
+        sample = checked_frames(clip, file, [records[place] for place in places], detection)
+        if len(sample.stale) >= len(sample.records):
+            raise InputError(
+                f"these landmarks are not for {clip.name}. {' '.join(sample.warnings[:1])} "
+                "Make them again from this clip, or let it be tracked."
+            )
+    return checked_frames(clip, file, records, detection)
 
 
 def _is_of(track: Track, record: FaceRecord) -> bool:

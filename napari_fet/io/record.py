@@ -1,6 +1,7 @@
 """One face's landmarks, with where each came from."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -153,7 +154,12 @@ class FaceRecord:
 
     @property
     def is_edited(self) -> bool:
-        has_moved = self.corrected.any() or self.placed_irises is not None
+        return bool(self.corrected.any() or self.is_worked_on)
+
+    @property
+    def is_worked_on(self) -> bool:
+        """Whether a person edited this very face, and its points did not merely follow others."""
+        has_moved = self.placed.any() or self.placed_irises is not None
         return bool(not self.is_open or self.hidden or has_moved)
 
     @property
@@ -286,3 +292,11 @@ def radius(points: Points) -> float:
 def largest_first(records: Iterable[FaceRecord]) -> list[FaceRecord]:
     """In frame order, then by size before correction, so that correcting renumbers no face."""
     return sorted(records, key=lambda record: (record.frame or 0, -radius(record.initial)))
+
+
+def by_frame(records: Iterable[FaceRecord]) -> dict[int, list[FaceRecord]]:
+    """The records of each frame, in the frames' order."""
+    frames = defaultdict(list)
+    for record in records:
+        frames[record.frame or 0].append(record)
+    return dict(sorted(frames.items()))

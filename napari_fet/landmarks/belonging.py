@@ -1,68 +1,92 @@
-"""Whether stored points still sit on a picture's face.
+"""The one rule for stale landmarks, which no longer fit their picture or frame.
 
-A fingerprint settles it. Without one, the picture under the points must look like a face. Where it
-does not, the points stand unless there is a better place for them, since a person may have put
-them on a profile or a drawing.
+Points with a fingerprint are stale if the picture no longer matches it. Points without one are
+stale if they clearly miss the face: they fit the picture better once it is mirrored or turned, or
+the detector finds a better face or mouth than the one under them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from napari_fet import scheme
 from napari_fet.errors import InputError, ModelError
 from napari_fet.face import Face
-from napari_fet.geometry.alignment import as_complex, fit_similarity
-from napari_fet.io.record import DETECTED, FaceRecord, radius
+from napari_fet.geometry.alignment import EVERY, Selection, as_complex, fit_similarity
+from napari_fet.io.record import FaceRecord, radius
 from napari_fet.landmarks import fingerprints
 from napari_fet.landmarks.support import support
 from napari_fet.pixels import Image
 from napari_fet.scheme import Points
 
-# Support: enough with no detector, more than chance gives, and a clear lead.
-_SURE, _SOME, _LEAD = 0.4, 0.25, 0.12
-_LIPS_LAG = 0.55  # of the whole face's support
-# Shares of the template's box: the same point, a near one, and a profile's from the template.
-_SAME, _NEAR, _PROFILE = 0.012, 0.035, 0.12
-_LIPS = scheme.GROUPS["lips"]
+# These are levels of `support`.
+CLEAR_FACE, _CLEAR_LIPS = 0.4, 0.25  # enough that no detector is asked
+_FACE_LEAD, _LIPS_LEAD = 0.12, 0.25  # by how much another place must be better
+_CHANCE = 0.17  # the most that points get on something that is no face
+# These are shares of the face's width.
+_SAME_PLACE = 0.02
+_PROFILE = 0.14  # the mean distance from a frontal shape, beyond which support means nothing
 
+_LIPS = scheme.GROUPS["lips"]
 _ALTERED = "it seems to have been resized, cropped, mirrored, turned or replaced"
-_ELSEWHERE = f"they do not sit on this picture's face; {_ALTERED}"
 
 
 class Verdict(NamedTuple):
-    """Why a face's points must not be used, or else why they are worth a look."""
+    """Why a face's points are stale. The cause is empty if they are not."""
 
     cause: str = ""
-    doubt: str = ""
 
 
 def verdicts(image: Image, records: Sequence[FaceRecord], **detection: Any) -> list[Verdict]:
-    """A verdict for each of the faces that one file holds for this picture."""
-    judge = _Judge(image, detection)
-    quick = [judge.at_a_glance(record) for record in records]
-    is_confirmed = Verdict() in quick
-    return [
-        judge.closely(record, records, is_confirmed) if verdict is None else verdict
-        for record, verdict in zip(records, quick, strict=True)
-    ]
+    """Judge the faces that one file holds for this picture. `detection` chooses the detector."""
+
+    @cache
+    def detected() -> list[Points] | None:
+        from napari_fet.landmarks.detection import detect_faces  # slow to import
+
+        try:
+            return [face.landmarks for face in detect_faces(image, **detection)]
+        except ModelError:
+            return None
+
+    def cause(record: FaceRecord) -> str:
+        if changed := _changed_picture(image, record):
+            return changed
+        _check_shape(image, record)
+        if record.fingerprint:
+            return ""
+        # However far a person has moved the points, it is enough that the first ones fit.
+        others = [other.points for other in records if other is not record]
+        missed = _missed_face(image, record.initial, others, detected)
+        return missed and _missed_face(image, record.points, others, detected)
+
+    return [Verdict(cause(record)) for record in records]
 
 
 def fitted_to(image: Image, record: FaceRecord) -> FaceRecord:
-    """A file's record as one of this picture's, refusing one that is known to be another's.
+    """A file's record as one of this picture's, refusing one that was saved for another.
 
     The points need not sit well, so this suits those whose error is to be measured.
     """
-    if cause := _other_picture(image, record):
+    if cause := _changed_picture(image, record):
         raise InputError(
             f"these landmarks are not used: {cause}. Restore the picture, or move this file away."
         )
     _check_shape(image, record)
     return replace(record, frame=None, picture=None, size=image.shape[:2])
+
+
+def _changed_picture(image: Image, record: FaceRecord) -> str:
+    rows, columns = image.shape[:2]
+    if record.size and record.size != (rows, columns):
+        height, width = record.size
+        return f"they are for a {width} x {height} picture, but this one is {columns} x {rows}"
+    if record.fingerprint and not fingerprints.matches(image, record.fingerprint):
+        return f"the picture has changed since they were saved; {_ALTERED}"
+    return ""
 
 
 def _check_shape(image: Image, record: FaceRecord) -> None:
@@ -75,129 +99,40 @@ def _check_shape(image: Image, record: FaceRecord) -> None:
         )
 
 
-def plainly_belongs(image: Image, record: FaceRecord) -> bool:
-    """Whether the record fits this picture beyond doubt. No detector is asked."""
-    try:
-        return _Judge(image, {}).at_a_glance(record) == Verdict()
-    except InputError:
-        return False
-
-
-def _other_picture(image: Image, record: FaceRecord) -> str:
-    """How the record itself shows that it was saved for another picture, if it does."""
-    rows, columns = image.shape[:2]
-    if record.size and record.size != (rows, columns):
-        height, width = record.size
-        return f"they are for a {width} x {height} picture, but this one is {columns} x {rows}"
-    if record.fingerprint and fingerprints.change(image, record.fingerprint) > fingerprints.CHANGED:
-        return f"the picture has changed since they were saved; {_ALTERED}"
+def _missed_face(
+    image: Image, points: Points, others: list[Points], detect: Callable[[], list[Points] | None]
+) -> str:
+    """How `points` clearly miss the face, if they do. `others` are their file's other faces."""
+    own, own_lips = support(image, points), support(image, points, _LIPS)
+    # A face in the middle of a picture stays nearly in place when that is mirrored.
+    views = [image[:, ::-1]]
+    if own < CLEAR_FACE:
+        views += [np.rot90(image, turns)[:, ::side] for turns in (1, 2, 3) for side in (1, -1)]
+    if any(support(view, points) > own + _FACE_LEAD for view in views):
+        return "they fit this picture only when it is mirrored or turned"
+    if own >= CLEAR_FACE and own_lips >= _CLEAR_LIPS:
+        return ""
+    # Points that lie on some face of their own are not stale for the sake of somebody else's.
+    is_on_nothing = own < _CHANCE and not _is_profile(points)
+    if (faces := detect()) is None:
+        return "they lie on no face, and there is no landmark model to look for one" * is_on_nothing
+    for face in faces:
+        apart = np.linalg.norm(points.mean(axis=0) - face.mean(axis=0))
+        is_rival = is_on_nothing or apart < radius(points) + radius(face)
+        if not is_rival or any(_lie_on(other, face) for other in others):
+            continue
+        if not _lie_on(points, face) and support(image, face) > own + _FACE_LEAD:
+            return f"they do not sit on this picture's face; {_ALTERED}"
+        lips_lead = support(image, face, _LIPS) - own_lips
+        if own_lips < _CLEAR_LIPS and lips_lead > _LIPS_LEAD and not _lie_on(points, face, _LIPS):
+            return "their lips are not on this picture's mouth; it seems to have been replaced"
     return ""
 
 
-class _Judge:
-    def __init__(self, image: Image, detection: dict[str, Any]) -> None:
-        self._image, self._detection = image, detection
-
-    def at_a_glance(self, record: FaceRecord) -> Verdict | None:
-        """None if it takes a closer look."""
-        image = self._image
-        if cause := _other_picture(image, record):
-            return Verdict(cause)
-        _check_shape(image, record)
-        if (
-            record.fingerprint
-            and fingerprints.change(image, record.fingerprint) <= fingerprints.UNCHANGED
-        ):
-            return Verdict()
-        for points in _versions(record):
-            whole = support(image, points)
-            # A face in the middle of a picture stays nearly in place when that is mirrored.
-            if (
-                whole >= max(_SURE, support(image[:, ::-1], points) - _LEAD)
-                and support(image, points, _LIPS) >= _LIPS_LAG * whole
-            ):
-                return Verdict()
-        return None
-
-    def closely(
-        self, record: FaceRecord, together: Sequence[FaceRecord], is_confirmed: bool
-    ) -> Verdict:
-        """`is_confirmed` says that others of the faces `together` plainly belong."""
-        own, points = max(
-            ((support(self._image, each), each) for each in _versions(record)), key=lambda x: x[0]
-        )
-        reoriented = max(support(view, points) for view in _reoriented(self._image))
-        if reoriented > max(own + _LEAD, _SOME + _LEAD / 2):
-            return Verdict("they fit this picture only when it is mirrored or turned")
-        if self._detected is None:
-            if own >= _SOME:
-                return Verdict()
-            if not record.is_edited and record.size is None:
-                return Verdict(
-                    "they do not seem to sit on a face, and there is no landmark model to check "
-                    "them with"
-                )
-        for found, theirs in self._detected or ():
-            if any(_agree(each, found) for each in _versions(record)):
-                return self._by_the_lips(record, found)
-            is_taken = any(_agree(other.points, found) for other in together)
-            if is_taken or theirs < max(own + _LEAD, _SOME):
-                continue
-            apart = np.linalg.norm(points.mean(axis=0) - found.mean(axis=0))
-            if apart < radius(points) + radius(found):
-                return Verdict(_ELSEWHERE)
-            # Somebody else may be in the picture with a face that was placed by hand.
-            if own < _SOME - _LEAD / 2 and not is_confirmed and not _is_profile(points):
-                return Verdict(_ELSEWHERE)
-        if own >= _SOME or record.is_edited:
-            return Verdict()
-        return Verdict(doubt="no face could be made out under them")
-
-    def _by_the_lips(self, record: FaceRecord, found: Points) -> Verdict:
-        """The same head may stand in the same place with another expression."""
-        theirs = support(self._image, found, _LIPS)
-        if theirs < _SURE or any(
-            _distances(points, found)[_LIPS].mean() < 2 * _SAME
-            or support(self._image, points, _LIPS) >= _LIPS_LAG * theirs
-            for points in _versions(record)
-        ):
-            return Verdict()
-        if record.fingerprint or record.source == DETECTED:  # so no hand put them there
-            return Verdict("their lips are not on this picture's mouth; it seems to be replaced")
-        return Verdict(doubt="their lips do not seem to be on the mouth")
-
-    @cached_property
-    def _detected(self) -> list[tuple[Points, float]] | None:
-        """The detector's faces with their support; None without a model."""
-        from napari_fet.landmarks.detection import detect_faces  # slow to import
-
-        try:
-            faces = detect_faces(self._image, **self._detection)
-        except ModelError:
-            return None
-        return [(face.landmarks, support(self._image, face.landmarks)) for face in faces]
-
-
-def _versions(record: FaceRecord) -> list[Points]:
-    """However far a person moved the points, where they began tells of the picture."""
-    return [record.points, record.initial] if record.corrected.any() else [record.points]
-
-
-def _reoriented(image: Image) -> Iterator[Image]:
-    for turns in range(4):
-        turned = np.rot90(image, turns)
-        yield from [turned[:, ::-1], turned][: 2 if turns else 1]
-
-
-def _distances(points: Points, found: Points) -> NDArray[np.float64]:
-    side = fit_similarity(scheme.template(), found).scale
-    return np.asarray(np.linalg.norm(points - found, axis=1) / side)
-
-
-def _agree(points: Points, found: Points) -> bool:
-    """Most points are near the detector's, or a good part is on them and the rest was corrected."""
-    quarter, half = np.percentile(_distances(points, found), [25, 50])
-    return bool(half < _NEAR or quarter < _SAME)
+def _lie_on(points: Points, face: Points, part: Selection = EVERY) -> bool:
+    """Whether a quarter of the points are at the face's, as a person may have moved the rest."""
+    apart = np.percentile(np.linalg.norm(points - face, axis=1)[part], 25)
+    return bool(apart < _SAME_PLACE * fit_similarity(scheme.template(), face).scale)
 
 
 def _is_profile(points: Points) -> bool:

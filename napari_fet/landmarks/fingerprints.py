@@ -8,40 +8,45 @@ import numpy as np
 from napari_fet.geometry.window import Window
 from napari_fet.io.record import FaceRecord, Fingerprint
 from napari_fet.landmarks.support import small_grey
-from napari_fet.pixels import Image
+from napari_fet.pixels import Image, Plane
 
 _CELLS, _WAVES = 48, 16
 _DARKEST = 0.4
-UNCHANGED, CHANGED = 0.15, 0.26
-"""The `change` that light or compression makes, and more than burnt-out highlights explain."""
+_FREQUENCIES = 1 + np.hypot(*np.indices((_WAVES, _WAVES)))
+_MOST_CHANGE = 0.08  # light and compression make under 0.06, and another expression over 0.09
 
 
-def _signs(image: Image, window: Window) -> bytes:
+def _spectrum(image: Image, window: Window) -> Plane:
     grey = small_grey(image, window, (_CELLS, _CELLS))
     ranks = np.searchsorted(np.sort(grey, axis=None), grey)  # the same under any tone curve
     ranks = ranks.clip(max=_DARKEST * grey.size)  # brightening may burn out the rest
-    return np.packbits(cv2.dct(ranks.astype(np.float32))[:_WAVES, :_WAVES] > 0).tobytes()
+    return cv2.dct(ranks.astype(np.float32))[:_WAVES, :_WAVES]
 
 
 def _fingerprint(image: Image, window: Window) -> Fingerprint:
-    return Fingerprint((int(window.top), int(window.left), *window.shape), _signs(image, window))
+    bits = np.packbits(_spectrum(image, window) > 0).tobytes()
+    return Fingerprint((int(window.top), int(window.left), *window.shape), bits)
 
 
-def change(image: Image, fingerprint: Fingerprint) -> float:
-    """The share of bits that differ now: 0 for the same picture, and 0.5 for an unrelated one."""
+def matches(image: Image, fingerprint: Fingerprint) -> bool:
+    """Whether the picture still shows what it showed in the fingerprint's box."""
     top, left, rows, columns = fingerprint.box
     if top + rows > image.shape[0] or left + columns > image.shape[1]:
-        return 0.5
-    now, then = map(int.from_bytes, (_signs(image, Window(*fingerprint.box)), fingerprint.bits))
-    return (now ^ then).bit_count() / _WAVES**2
+        return False
+    spectrum = _spectrum(image, Window(*fingerprint.box))
+    stored = np.unpackbits(np.frombuffer(fingerprint.bits, np.uint8)).reshape(spectrum.shape)
+    # Noise flips only the signs of weak waves, so each bit counts by its wave's strength.
+    weights = np.abs(spectrum) * _FREQUENCIES + 1e-3
+    weights[0, 0] = 0  # the mean, which is always positive
+    return bool(np.average((spectrum > 0) != stored, weights=weights) <= _MOST_CHANGE)
 
 
 def look_alike(one: Image, other: Image) -> bool:
     """Whether two pictures of one size show the same things in the same places."""
-    return change(other, _fingerprint(one, Window(0, 0, *one.shape[:2]))) <= UNCHANGED
+    return matches(other, _fingerprint(one, Window(0, 0, *one.shape[:2])))
 
 
 def stamped(image: Image, record: FaceRecord) -> FaceRecord:
-    """The record with what it takes to know this picture again."""
+    """The record with this picture's size and fingerprint."""
     fingerprint = _fingerprint(image, Window.around(record.points, within=image.shape))
     return replace(record, size=image.shape[:2], fingerprint=fingerprint, signature=None)

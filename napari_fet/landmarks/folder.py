@@ -14,7 +14,7 @@ from napari_fet.io.files import StrPath
 from napari_fet.io.folders import pictures_to_use
 from napari_fet.io.pictures import read_picture
 from napari_fet.landmarks import suspects
-from napari_fet.landmarks.belonging import plainly_belongs
+from napari_fet.landmarks.belonging import verdicts
 from napari_fet.landmarks.corrections import CorrectionStore, corrections_file, saved_records
 from napari_fet.landmarks.orphans import signature_of
 from napari_fet.landmarks.reading import FoundFaces, find_faces, read_faces
@@ -68,10 +68,9 @@ def mark_of(picture: StrPath) -> str:
         if not records:
             return REJECTED if corrections_file(picture) and not _has_faces(picture) else TO_DO
         signed = {record.signature for record in records} - {None}
-        if signed and signed != {signature_of(Path(picture))}:  # the file has been written since
-            image = read_picture(picture).image
-            if not all(plainly_belongs(image, record) for record in records):
-                return TO_DO
+        is_rewritten = signed and signed != {signature_of(Path(picture))}
+        if is_rewritten and any(v.cause for v in verdicts(read_picture(picture).image, records)):
+            return TO_DO
     except InputError:
         return TO_DO  # the cause is given when the picture is opened
     if any(record.is_open for record in records):

@@ -1,6 +1,6 @@
-"""Whether two pictures show one person, and which of a picture's faces is a given person.
+"""The one way to tell whether two faces are one person, in a source's pictures or in a clip.
 
-This is no face recognition: it expects pictures from one sitting, as a source's are.
+This is no face recognition: it expects pictures from one sitting.
 """
 
 from collections.abc import Sequence
@@ -30,9 +30,12 @@ class Comparison:
     """How alike two faces are, and how alike one person's would be."""
 
     likeness: float
-    """1 for the same picture, and about 0 for strangers or for faces too little seen."""
+    """1 for the same picture, and about 0 for strangers."""
     limit: float
-    """One person is hardly ever less alike, under such a change of light and turn."""
+    """One person is hardly ever less alike, under such a change of light and turn.
+
+    It is 0 or less where that cannot be told.
+    """
 
     @property
     def can_tell(self) -> bool:
@@ -69,14 +72,17 @@ class PersonMetric:
     highest_limit: float
     """Just above most strangers. The rest is room for grimaces, which training never saw."""
 
-    def compare(self, first: Appearance, second: Appearance) -> Comparison:
-        if _seen(first.edges, second.edges).mean() < _LEAST_SEEN:
-            return Comparison(0.0, 0.0)
+    def likeness(self, first: Appearance, second: Appearance) -> float:
         of_face = self.edges.likeness(first.edges, second.edges)
         of_hair = self.hair.likeness(first.hair, second.hair)
         weight = _HAIR_WEIGHT * float(_seen(first.hair, second.hair).mean())
-        limit = min(float(self.limit_weights @ [1, *changes(first, second)]), self.highest_limit)
-        return Comparison((of_face + weight * of_hair) / (1 + weight), limit)
+        return (of_face + weight * of_hair) / (1 + weight)
+
+    def compare(self, first: Appearance, second: Appearance) -> Comparison:
+        limit = 0.0
+        if _seen(first.edges, second.edges).mean() >= _LEAST_SEEN:
+            limit = float(self.limit_weights @ [1, *changes(first, second)])
+        return Comparison(self.likeness(first, second), min(limit, self.highest_limit))
 
 
 def changes(first: Appearance, second: Appearance) -> tuple[float, float]:
@@ -90,7 +96,7 @@ def _seen(first: Region, second: Region) -> NDArray[np.bool_]:
 
 
 @cache
-def _shipped_metric() -> PersonMetric:
+def shipped_metric() -> PersonMetric:
     with np.load(SHIPPED) as stored:
         edges, hair = (
             RegionMetric(stored[f"{name}_mean"], stored[f"{name}_variations"].astype(np.float32))
@@ -101,7 +107,7 @@ def _shipped_metric() -> PersonMetric:
 
 def compare_faces(first: Face, second: Face) -> Comparison:
     """The likeness of two faces, whatever their expressions, sizes, tilts and exposures."""
-    return _shipped_metric().compare(Appearance.of(first), Appearance.of(second))
+    return shipped_metric().compare(Appearance.of(first), Appearance.of(second))
 
 
 def are_two_people(first: Face, second: Face) -> bool:
@@ -117,9 +123,9 @@ def matching_face(person: Face, candidates: Sequence[Face]) -> int:
     """
     if not candidates:
         raise NoFaceError("there is no face to choose from. Give at least one.")
-    metric, wanted = _shipped_metric(), Appearance.of(person)
+    metric, wanted = shipped_metric(), Appearance.of(person)
     scores = [
-        metric.compare(wanted, Appearance.of(face)).likeness
+        metric.likeness(wanted, Appearance.of(face))
         + _PLACE_WEIGHT * _stayed_in_place(person, face)
         for face in candidates
     ]

@@ -13,12 +13,13 @@ from napari_fet.io.files import StrPath
 from napari_fet.io.landmarks import parse_file, read_records
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.record import DETECTED, FaceRecord, largest_first
-from napari_fet.landmarks.belonging import fitted_to, plainly_belongs, verdicts
+from napari_fet.landmarks.belonging import CLEAR_FACE, fitted_to, verdicts
 from napari_fet.landmarks.detectors import asked_for
 from napari_fet.landmarks.detectors.mesh_model import mesh_at_hand
 from napari_fet.landmarks.orphans import unsigned_orphans
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.sidecars import Stored, faces_of, stored_in_turn
+from napari_fet.landmarks.support import support
 from napari_fet.pixels import Image
 
 NO_FACE = (
@@ -38,7 +39,7 @@ class FoundFaces:
     Attributes
     ----------
     warnings
-        Stored points that were passed over, or are in doubt, and why.
+        Stored points that were passed over, and why.
     stale
         The records that were passed over.
     later
@@ -185,14 +186,13 @@ def _with_stored(found: FoundFaces, stored: Stored, settings: dict[str, Any]) ->
     records, stale, warnings = [], list(found.stale), list(found.warnings)
     with naming(stored.path):
         judged = verdicts(found.image, stored.records, **settings)
-    for number, (record, (cause, doubt)) in enumerate(zip(stored.records, judged, strict=True), 1):
+    for number, (record, (cause,)) in enumerate(zip(stored.records, judged, strict=True), 1):
         which = f"The {kind}{f' of face {number}' * (len(judged) > 1)} in {stored.path}"
         if cause:
             stale.append(record)
             warnings.append(f"{which} are not used: {cause}. The file is kept.")
         else:
             records.append(fitted_to(found.image, record))
-            warnings += [f"{which} may be wrong: {doubt}. Check them."] * bool(doubt)
     found = replace(found, stale=tuple(stale), warnings=tuple(warnings))
     if stored.records and not records:
         return found
@@ -212,7 +212,7 @@ def _perhaps_renamed(found: FoundFaces, path: StrPath) -> list[str]:
         f"The corrections in {orphan} fit this picture, and theirs is gone. If it was renamed, "
         f"rename that file to {Path(path).name}.ljson."
         for orphan in orphans
-        if any(plainly_belongs(found.image, record) for record in parse_file(orphan))
+        if any(support(found.image, one.points) >= CLEAR_FACE for one in parse_file(orphan))
     ]
 
 
@@ -233,7 +233,7 @@ def import_faces(
             raise InputError(
                 "this file is for other pictures or frames. Choose one for this picture."
             )
-        for cause, _ in verdicts(image, records, **settings):
+        for (cause,) in verdicts(image, records, **settings):
             if cause:
                 raise InputError(f"these landmarks are not used: {cause}. Choose another file.")
         return list(_with_irises(image, [fitted_to(image, one) for one in records], settings))

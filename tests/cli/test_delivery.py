@@ -103,7 +103,7 @@ def test_a_clips_track_has_every_frame_and_reads_back(run, tmp_path, suffix):
     assert read.gaps == own.gaps
     np.testing.assert_allclose(read.performance.track.landmarks, own.performance.track.landmarks)
     assert "exists" in run("landmarks", video, "-o", track).output
-    assert "only .csv and .ljson" in run("landmarks", video, "-o", tmp_path / "a.pts").output
+    assert "hold frames" in run("landmarks", video, "-o", tmp_path / "a.pts").output
     assert run("landmarks", video, "-o", f"{video}.ljson").exit_code == 1
 
 

@@ -10,11 +10,12 @@ from napari_fet.errors import FetError, NoFaceError, naming
 from napari_fet.face import Face
 from napari_fet.geometry.alignment import face_width
 from napari_fet.io.video import Clip, Progress
+from napari_fet.landmarks.appearance import Appearance
 from napari_fet.landmarks.detectors import load_detector
 from napari_fet.landmarks.detectors.protocol import SMALLEST_FACE, Detector, Fit, faces_in
+from napari_fet.landmarks.person import shipped_metric
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.tracking.covering import SPOKES, covered_frames, crossing_edges
-from napari_fet.landmarks.tracking.likeness import Look, look_of
 from napari_fet.landmarks.tracking.steadying import Steadier, flow, steady_depth
 from napari_fet.landmarks.tracking.track import Track, bridged, runs
 from napari_fet.pixels import Image
@@ -87,15 +88,15 @@ class _Follower:
     def __init__(self, detector: Detector, person: int, likeness: float, smallest: int) -> None:
         self._detector, self._person, self._smallest = detector, person, smallest
         self._enough, self._width = likeness or -1, 0.0
-        self._first: list[Look] = []
-        self._views: deque[Look] = deque(maxlen=_VIEWS)
+        self._first: list[Appearance] = []
+        self._views: deque[Appearance] = deque(maxlen=_VIEWS)
         self.notes, self.faces = list(detector.notes), 0
 
     def near(self, image: Image, expected: Points, index: int) -> Fit | None:
         """The person's points, if they are about where `expected`."""
         try:
             (fit,) = self._detector.follow(image, expected, _NUDGES[index % len(_NUDGES)][None])
-            look = look_of(image, Face(image, fit.landmarks).landmarks)
+            look = Appearance.of(Face(image, fit.landmarks))
         except FetError:  # the points have left the picture, or collapsed
             return None
         likeness = self._likeness(look)
@@ -113,7 +114,7 @@ class _Follower:
         usual = max(0.5 * self._width or min(image.shape[:2]) / 12, SMALLEST_FACE)
         fits = faces_in(self._detector, image, self._smallest or round(usual))
         if self._first:
-            scores = [self._likeness(look_of(image, fit.landmarks)) for fit in fits]
+            scores = [self._likeness(Appearance.of(Face(image, fit.landmarks))) for fit in fits]
             if fits and max(scores) >= self._enough:
                 return fits[np.argmax(scores)]
             if fits and _STRANGER not in self.notes:
@@ -125,8 +126,16 @@ class _Follower:
             chosen = "the largest" if self._person == 1 else f"face {self._person}"
             self.notes.append(f"{len(fits)} faces were found; {chosen} is followed.")
         fit, self.faces = fits[self._person - 1], len(fits)
-        self._first, self._width = [look_of(image, fit.landmarks)], face_width(fit.landmarks)
+        self._first, self._width = (
+            [Appearance.of(Face(image, fit.landmarks))],
+            face_width(fit.landmarks),
+        )
         return fit
 
-    def _likeness(self, look: Look) -> float:
-        return max(float(look @ view) for view in (*self._first, *self._views))
+    def _likeness(self, look: Appearance) -> float:
+        """The likeness to the most alike view so far, or to the latest that is familiar."""
+        best = -1.0
+        for view in (*reversed(self._views), *self._first):
+            if (best := max(best, shipped_metric().likeness(look, view))) >= _FAMILIAR:
+                break
+        return best

@@ -1,22 +1,20 @@
 """A track from a landmark file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from napari_fet.errors import NoFaceError
-from napari_fet.io.record import BRIDGED, FaceRecord
+from napari_fet.io.record import FaceRecord, by_frame, largest_first
 from napari_fet.io.video import Clip
 from napari_fet.landmarks.tracking.track import Track, bridged
 
 
 def track_from_records(clip: Clip, records: Sequence[FaceRecord]) -> Track:
-    """Stored landmarks as they are, from at most one record a frame."""
-    records = [record for record in records if record.source != BRIDGED or record.is_edited]
+    """Stored landmarks as they are, from at most one record a frame. The rest is bridged."""
     frames = [record.frame or 0 for record in records]
-    if not frames or not 0 <= min(frames) <= max(frames) < len(clip):
-        raise NoFaceError(f"these landmarks are not for the {len(clip)} frames of {clip.name}.")
     image = clip.frame(0)
     faces = [record.face(image) for record in records]
 
@@ -31,3 +29,40 @@ def track_from_records(clip: Clip, records: Sequence[FaceRecord]) -> Track:
     found = np.isin(np.arange(len(clip)), frames)
     track = Track(gathered("landmarks"), found, irises=gathered("irises"), depth=gathered("depth"))
     return bridged(track, clip.name)
+
+
+def frames_of_person(records: Sequence[FaceRecord], person: int) -> list[FaceRecord]:
+    """One record a frame, of the face numbered `person`, by size, in the first with so many.
+
+    A record without a frame counts as that of its place in the file.
+    """
+    frames = by_frame(
+        replace(record, frame=place) if record.frame is None else record
+        for place, record in enumerate(records)
+    )
+    faces = list(frames.values())
+    start = next((index for index, each in enumerate(faces) if len(each) >= person), None)
+    if start is None:
+        raise NoFaceError(f"no frame in this file has {person} faces. Choose a lower person.")
+    people = largest_first(faces[start])
+    before = list(_followed(people, person - 1, faces[:start][::-1]))
+    return [*before[::-1], *_followed(people, person - 1, faces[start:])]
+
+
+def _followed(
+    people: list[FaceRecord], wanted: int, frames: Iterable[list[FaceRecord]]
+) -> Iterator[FaceRecord]:
+    """Everybody is followed, so that where the person is missing nobody else stands in."""
+    last = [record.points for record in people]
+    for faces in frames:
+        pairs = sorted(
+            (float(np.abs(face.points - points).sum()), number, who)
+            for number, face in enumerate(faces)
+            for who, points in enumerate(last)
+        )
+        owners: dict[int, int] = {}
+        for _, number, who in pairs:
+            if number not in owners and who not in owners.values():
+                owners[number], last[who] = who, faces[number].points
+        last += [face.points for number, face in enumerate(faces) if number not in owners]
+        yield from (faces[number] for number, who in owners.items() if who == wanted)

@@ -1,6 +1,7 @@
 """One person's points in every frame of a clip."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -69,17 +70,20 @@ def bridged(track: Track, name: str) -> Track:
                 values[gap.start : gap.stop] = np.linspace(start, end, len(gap) + 2)[1:-1]
     notes = list(track.notes)
     if track.gaps:
-        notes.append(
-            f"the person is not seen in {_listed(~track.found)}; the expression is bridged there."
-        )
+        missing = frame_list(np.flatnonzero(~track.found))
+        notes.append(f"the person is not seen in {missing}; the expression is bridged there.")
     if track.covered.any():
-        notes.append(f"something covers part of the face in {_listed(track.covered)}.")
+        covered = frame_list(np.flatnonzero(track.covered))
+        notes.append(f"something covers part of the face in {covered}.")
     named = tuple(f"{name}: {note}" for note in notes)
     for note in named:
         logger.warning("%s", note)
     return replace(track, notes=named)
 
 
-def _listed(marked: NDArray[np.bool_]) -> str:
-    spans = (f"{run[0]}" if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs(marked))
-    return f"{'frames' if marked.sum() > 1 else 'frame'} {', '.join(spans)}"
+def frame_list(frames: Iterable[int]) -> str:
+    """Frame numbers for a message, as in "frames 0, 5 to 9"."""
+    numbers = np.array(sorted(frames))
+    spans = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    texts = (f"{span[0]}" if len(span) == 1 else f"{span[0]} to {span[-1]}" for span in spans)
+    return f"{'frames' if len(numbers) > 1 else 'frame'} {', '.join(texts)}"
