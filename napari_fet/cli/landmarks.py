@@ -1,4 +1,4 @@
-"""`napari-fet landmarks` and `napari-fet evaluate landmarks`."""
+"""`napari-fet landmarks`, `napari-fet import` and `napari-fet evaluate landmarks`."""
 
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,11 @@ def progress_bar(steps: Any, total: int) -> Any:
 
 @click.command()
 @click.argument("images", metavar="IMAGE_OR_CLIP...", type=PATH, nargs=-1, required=True)
-@output_option("One .ljson, .pts, .xml or .csv file, or a folder for a file a picture.")
+@output_option("One .ljson, .pts, .xml, .csv or COCO .json file, or a folder for a file a picture.")
 @click.option(
     "--format",
     "suffix",
-    type=click.Choice(["ljson", "pts", "xml", "csv"]),
+    type=click.Choice(["ljson", "pts", "xml", "csv", "json"]),
     default="ljson",
     show_default=True,
     help="The format of the files in a folder.",
@@ -116,6 +116,25 @@ def _write_track(
         performance = read_performance(clip, *chosen, progress=progress)
     count = performance.export(output, only_done, overwrite, person)
     click.echo(f"Frames written to {output}: {count}.")
+
+
+@click.command("import")
+@click.argument("file", type=PATH)
+@click.argument("pictures", type=PATH, nargs=-1)
+@settings_options(DetectionSettings)
+def import_(file: Path, pictures: tuple[Path, ...], **settings: Any) -> None:
+    """Save the faces in FILE, with their marks, as corrections of their pictures.
+
+    FILE is a .csv, imglab .xml, COCO .json or .ljson file that names its pictures or its clip.
+    If they are not where it says, give them or their folder as PICTURES. Corrections that are
+    replaced are kept as an earlier version.
+    """
+    from napari_fet.landmarks.importing import import_landmarks
+
+    report = import_landmarks(file, pictures, progress_bar, **settings)
+    click.echo(report.summary())
+    if report.problems:
+        raise click.ClickException("\n".join(report.problems))
 
 
 @click.command("landmarks")

@@ -64,6 +64,7 @@ def _show_version(context: click.Context, _flag: click.Parameter, is_asked: bool
     homes={
         "demo": "demo:demo",
         "landmarks": "landmarks:landmarks",
+        "import": "landmarks:import_",
         "transfer": "transfer:transfer",
         "extract": "transfer:extract",
         "apply": "transfer:apply",

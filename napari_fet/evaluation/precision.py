@@ -72,11 +72,27 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PrecisionReport:
-    """The measured faces, a picture for each true face that was missed, and those not measured."""
+    """The result of measuring a set of pictures.
+
+    Attributes
+    ----------
+    faces
+        The faces that were measured.
+    missed
+        A picture for each true face that the detector missed.
+    without_reference
+        The pictures that have no true landmarks.
+    skipped
+        An error message for each picture or landmark file that could not be used.
+    root
+        The set's folder.
+    """
 
     faces: list[MeasuredFace]
     missed: list[Path]
     without_reference: list[Path]
+    skipped: list[str] = field(default_factory=list)
+    root: Path = field(default_factory=Path)
 
     def by_expression(self) -> dict[str, list[MeasuredFace]]:
         groups = defaultdict(list)
@@ -119,7 +135,7 @@ class PrecisionReport:
             f"{what}: {count}" + (f", such as {paths[0].name}." if paths else ".")
             for count, what, paths in counts
             if count
-        ]
+        ] + [f"Skipped: {message}" for message in self.skipped]
 
 
 def measure_landmarks(
@@ -137,6 +153,11 @@ def measure_landmarks(
         Wraps the steps, one a picture, and is told their number.
     **settings
         Those of `PrecisionSettings` and `DetectionSettings`.
+
+    Returns
+    -------
+    PrecisionReport
+        Its `rows()` are the table, and its `notes()` name whatever was left out.
     """
     chosen = PrecisionSettings.picked_from(settings)
     rest = {name: settings[name] for name in settings.keys() - chosen.declarations().keys()}
@@ -144,25 +165,33 @@ def measure_landmarks(
     pictures = read_labels(source, chosen.pattern, need_labels=False)
     references = References(chosen.reference, Path(source))
 
-    def measure(picture: Labelled) -> list[MeasuredFace | None]:
-        return _measured(picture, references.of(picture), chosen, detection)
+    def measure(picture: Labelled) -> list[MeasuredFace | None] | InputError:
+        try:
+            return _measured(picture, references.of(picture), chosen, detection)
+        except InputError as error:
+            return error
 
-    report = PrecisionReport([], [], [])
+    report = PrecisionReport([], [], [], root=references.root)
     for picture, faces in zip(
         pictures, progress(in_parallel(measure, pictures), len(pictures)), strict=True
     ):
-        report.faces.extend(filter(None, faces))
-        report.missed.extend([picture.path] * faces.count(None))
-        if not faces:
+        if isinstance(faces, InputError):
+            report.skipped.append(str(faces))
+        elif faces:
+            report.faces.extend(filter(None, faces))
+            report.missed.extend([picture.path] * faces.count(None))
+        else:
             report.without_reference.append(picture.path)
-    if not report.faces:
-        cause = (
-            "no face was found where the true landmarks are. Check that they are these pictures'."
-            if report.missed
-            else "no picture has true landmarks. Put them beside the pictures, or name a reference."
-        )
-        raise InputError(f"{source}: {cause}")
-    return report
+    if report.faces:
+        return report
+    if report.skipped:
+        raise InputError(report.skipped[0])
+    cause = (
+        "no face was found where the true landmarks are. Check that they are these pictures'."
+        if report.missed
+        else "no picture has true landmarks. Put them beside the pictures, or name a reference."
+    )
+    raise InputError(f"{source}: {cause}")
 
 
 def _measured(

@@ -10,7 +10,7 @@ from napari_fet.evaluation.precision import HEADER, PrecisionReport
 from napari_fet.face import Face
 from napari_fet.geometry.panels import Panel, View, portrait_frame
 from napari_fet.io.figures import write_figure
-from napari_fet.io.files import StrPath, check_output, write_bytes
+from napari_fet.io.files import StrPath, check_output, relative_name, write_bytes
 from napari_fet.io.pictures import read_picture
 from napari_fet.io.tables import encode_table
 
@@ -102,7 +102,13 @@ def write_report(
     table, face_table, cumulative, worst = check_report(folder, overwrite, inputs)
     panels = worst_panels(report)  # first, so that a picture that is gone leaves no half report
     faces = (
-        [face.picture, face.label, len(face.compared), face.precision, face.ocular_error]
+        [
+            relative_name(face.picture, report.root),
+            face.label,
+            len(face.compared),
+            face.precision,
+            face.ocular_error,
+        ]
         for face in report.faces
     )
     write_bytes(table, encode_table(HEADER, report.rows()))

@@ -39,7 +39,7 @@ class References:
 
     def __init__(self, place: str, source: Path) -> None:
         self._place = Path(place) if place else None
-        self._root = source if source.is_dir() else source.parent
+        self.root = source if source.is_dir() else source.parent
         self._listed: dict[Path | None, list[FaceRecord]] = defaultdict(list)
         if self._place and not self._place.is_dir():
             for record in parse_file(self._place):
@@ -53,8 +53,8 @@ class References:
     def of(self, picture: Labelled) -> list[Reference]:
         path = absolute(picture.path)
         if self._place and self._place.is_dir():
-            within = picture.path.is_relative_to(self._root)
-            mirrored = picture.path.relative_to(self._root) if within else path.name
+            within = picture.path.is_relative_to(self.root)
+            mirrored = picture.path.relative_to(self.root) if within else path.name
             return _named_after(self._place / mirrored) or _named_after(self._place / path.name)
         if self._place:
             return _of_records(self._place, self._listed.get(path, []))
@@ -90,7 +90,7 @@ def _named_after(picture: Path) -> list[Reference]:
 def _of_records(path: Path, records: list[FaceRecord]) -> list[Reference]:
     references = []
     for record in records:
-        if len(numbers := np.flatnonzero(record.visible)):
+        if not record.rejected and len(numbers := np.flatnonzero(record.visible)):
             eyes = _distance(record.points[_OUTER_EYE_CORNERS])
             references.append(Reference(path, numbers, record.points[numbers], eyes, record))
     return references

@@ -28,6 +28,12 @@ def make_folds(
     A given split is used as it is, unless it has a person on both sides. Then each fold takes
     its training pictures from the one side and its test pictures from the other.
     """
+    unnamed = [picture.path.name for picture in pictures if not _plain(picture.person)]
+    if 0 < len(unnamed) < len(pictures) and not settings.all_different:
+        raise InputError(
+            f"nothing says who is in {unnamed[0]}, so a person could be both trained on and "
+            "tested. Fill in every person, or use --all-different."
+        )
     splits = np.array([picture.split for picture in pictures])
     trains = tests = np.ones(len(pictures), bool)
     if any(splits):
@@ -89,7 +95,7 @@ def _people(pictures: Sequence[Labelled], settings: RecognitionSettings) -> list
     labels = Counter(
         word for word, _ in {(w, p.label) for w, p in zip(words, pictures, strict=True)}
     )
-    if not any(named) and len(labels) > 1 and np.median(list(labels.values())) > 1:
+    if len(labels) > 1 and np.median(list(labels.values())) > 1:
         logger.warning("People are told apart by the file name's first word, such as %r.", words[0])
         return words
     raise InputError(

@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from napari_fet.errors import InputError, OutputError
 
 StrPath = str | os.PathLike[str]
 
+_CLOCK_TICK = 50 * 10**6  # nanoseconds in which a file may change twice under one date
 _SYSTEM_FILES = (".ds_store", ".directory", "thumbs.db", "ehthumbs.db", "desktop.ini")
 _REMEDIES = {
     **dict.fromkeys([errno.ENOSPC, errno.EDQUOT, errno.EFBIG], "Free some space, or choose"),
@@ -25,6 +27,24 @@ _promised_new: set[Path] = set()  # checked without leave to overwrite, and not 
 def is_system_file(path: Path) -> bool:
     """Whether a file manager made this file by itself, as it does on opening a folder."""
     return path.name.lower() in _SYSTEM_FILES or path.name.startswith("._")
+
+
+def relative_name(path: StrPath, folder: Path) -> str:
+    """A path for a file that may be shared: from `folder`, or from another drive just its name."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return Path(path).name
+
+
+def change_stamp(path: Path) -> tuple[int, int] | None:
+    """A key for caches, which changes when the file or folder may have. None if it is missing."""
+    try:
+        status, now = path.stat(), time.time_ns()
+    except OSError:
+        return None
+    is_recent = abs(now - status.st_mtime_ns) < _CLOCK_TICK
+    return now if is_recent else status.st_mtime_ns, status.st_size
 
 
 def write_error(path: StrPath, error: OSError) -> OutputError:

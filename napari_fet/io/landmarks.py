@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -12,26 +13,44 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from napari_fet.errors import InputError, naming
-from napari_fet.io.files import StrPath, check_input, check_output, check_suffix, write_bytes
-from napari_fet.io.formats import columns, imglab, ljson, pairs
+from napari_fet.io.files import (
+    StrPath,
+    check_input,
+    check_output,
+    check_suffix,
+    relative_name,
+    write_bytes,
+)
+from napari_fet.io.formats import coco, columns, imglab, ljson, pairs
 from napari_fet.io.record import FaceRecord, NoLandmarksError
 from napari_fet.io.tables import read_text
 from napari_fet.scheme import Points
 
-MAX_MEGABYTES = {".ljson": 50, ".pts": 1, ".xml": 50, ".csv": 100, ".txt": 1, ".tem": 1}
+MAX_MEGABYTES = {
+    ".ljson": 50,
+    ".pts": 1,
+    ".xml": 50,
+    ".csv": 100,
+    ".json": 100,
+    ".txt": 1,
+    ".tem": 1,
+}
 _TEXT_PARSERS: dict[str, Callable[[str], list[FaceRecord]]] = {
     ".ljson": ljson.parse,
     ".pts": pairs.parse_pts,
     ".csv": columns.parse,
     ".txt": columns.parse,
 }
+# XML and JSON say what their own encoding is.
+_BYTE_PARSERS = {".xml": imglab.parse, ".json": coco.parse}
 _ENCODERS: dict[str, Callable[[Sequence[FaceRecord]], bytes]] = {
     ".ljson": ljson.encode,
     ".pts": pairs.encode_pts,
     ".xml": imglab.encode,
     ".csv": columns.encode,
+    ".json": coco.encode,
 }
-READABLE = (".ljson", ".pts", ".xml", ".csv", ".txt")
+READABLE = (".ljson", ".pts", ".xml", ".csv", ".txt", ".json")
 WRITABLE = tuple(_ENCODERS)
 
 logger = logging.getLogger(__name__)
@@ -41,12 +60,18 @@ _last_written: dict[Path, bytes] = {}
 
 
 def read_landmarks(path: StrPath) -> Points:
-    """Read the landmarks in a .ljson, .pts, imglab .xml, .csv or CK+ .txt file.
+    """Read the points in a landmark file.
+
+    Parameters
+    ----------
+    path
+        A .ljson, .pts, imglab .xml, .csv, COCO .json or CK+ .txt file.
 
     Returns
     -------
-    (68, 2) positions as (row, column), counted from 0, or (n, 68, 2) for several faces or
-    frames. `read_records` also says which picture and frame each belongs to.
+    ndarray
+        (68, 2) positions as (row, column), counted from 0, or (n, 68, 2) for several faces or
+        frames. `read_records` also says which picture and frame each belongs to.
     """
     faces = np.array([record.points for record in read_records(path)])
     return faces[0] if len(faces) == 1 else faces
@@ -55,7 +80,7 @@ def read_landmarks(path: StrPath) -> Points:
 def write_landmarks(
     path: StrPath, landmarks: ArrayLike, *, picture: StrPath | None = None, overwrite: bool = False
 ) -> None:
-    """Write landmarks atomically as .ljson, .pts, imglab .xml or .csv.
+    """Write landmarks atomically as .ljson, .pts, imglab .xml, .csv or COCO .json.
 
     Parameters
     ----------
@@ -67,6 +92,10 @@ def write_landmarks(
         The picture that they belong to, for the formats that name it.
     overwrite
         Replace an existing file. If that has changed since it was read, a copy of it is kept.
+
+    Returns
+    -------
+    None
     """
     with naming(path):
         try:
@@ -80,7 +109,18 @@ def write_landmarks(
 
 
 def read_records(path: StrPath) -> list[FaceRecord]:
-    """Every face in a landmark file, in the file's order; at least one."""
+    """Read every face in a landmark file, with the marks that its format holds.
+
+    Parameters
+    ----------
+    path
+        As for `read_landmarks`.
+
+    Returns
+    -------
+    list of FaceRecord
+        At least one, in the file's order. A record's `picture` is an absolute path.
+    """
     records = parse_file(path)
     if not records:
         raise NoLandmarksError(f"{path}: there is no face in this file. Use another.")
@@ -100,12 +140,12 @@ def parse_file(path: StrPath) -> list[FaceRecord]:
     if suffix not in READABLE:
         raise InputError(f"{path}: a landmark file ends with one of {', '.join(READABLE)}.")
     limit = MAX_MEGABYTES[suffix]
-    # XML declares its own encoding.
-    content = check_input(path, limit).read_bytes() if suffix == ".xml" else read_text(path, limit)
+    if suffix in _BYTE_PARSERS:
+        parse = partial(_BYTE_PARSERS[suffix], check_input(path, limit).read_bytes())
+    else:
+        parse = partial(_TEXT_PARSERS[suffix], read_text(path, limit))
     with naming(path):
-        parsed = (
-            _TEXT_PARSERS[suffix](content) if isinstance(content, str) else imglab.parse(content)
-        )
+        parsed = parse()
     return [
         replace(record, picture=absolute(path.parent / record.picture))
         if record.picture
@@ -115,7 +155,18 @@ def parse_file(path: StrPath) -> list[FaceRecord]:
 
 
 def read_template(path: StrPath) -> Points:
-    """All the points of a WebMorph .tem file, as (row, column)."""
+    """Read all the points of a WebMorph template.
+
+    Parameters
+    ----------
+    path
+        A .tem file.
+
+    Returns
+    -------
+    ndarray
+        (n, 2) positions as (row, column), counted from 0.
+    """
     text = read_text(path, MAX_MEGABYTES[".tem"])
     with naming(path):
         return pairs.parse_tem(text)
@@ -135,11 +186,27 @@ def write_records(
     keep_foreign: bool = False,
     as_rows: bool = False,
 ) -> Path | None:
-    """Write faces atomically. Only .ljson keeps all of a record. `inputs` are never replaced.
+    """Write faces atomically, with the marks that the format holds.
 
-    A file that has changed since this process read or wrote it is first copied, and the copy's
-    path is returned. With `keep_foreign`, so is any file that this process did not write.
-    With `as_rows`, a .csv has a row a face even for one face.
+    Parameters
+    ----------
+    path
+        Its suffix picks the format. Only .ljson and .json keep all of a record.
+    records
+        The faces. Their pictures are named by paths from the file's folder.
+    overwrite
+        Replace an existing file. If that has changed since it was read, a copy of it is kept.
+    inputs
+        Files that are never replaced.
+    keep_foreign
+        Also keep a copy of a file that this process did not write.
+    as_rows
+        Give a .csv a row a face, with its marks, even if there is only one face.
+
+    Returns
+    -------
+    Path or None
+        The copy, if one was kept.
     """
     suffix = check_landmark_name(path)
     path, copy = check_output(path, overwrite, inputs), None
@@ -174,13 +241,8 @@ def absolute(path: StrPath) -> Path:
 
 
 def _seen_from(folder: Path, record: FaceRecord) -> FaceRecord:
-    if not record.picture:
-        return record
-    picture, folder = absolute(record.picture), folder.resolve()
-    same_drive = picture.drive == folder.drive
-    return replace(
-        record, picture=Path(os.path.relpath(picture, folder)) if same_drive else picture
-    )
+    name = record.picture and Path(relative_name(absolute(record.picture), folder.resolve()))
+    return replace(record, picture=name) if name else record
 
 
 def _digest(path: Path) -> bytes:

@@ -39,6 +39,15 @@ class Fingerprint(NamedTuple):
     box: tuple[int, int, int, int]
     bits: bytes
 
+    @classmethod
+    def from_dict(cls, stored: Any) -> "Fingerprint":
+        match stored:
+            case {"box": [int(top), int(left), int(rows), int(columns)], "bits": str(bits)} if min(
+                top, left, rows - 1, columns - 1
+            ) >= 0 and re.fullmatch("[0-9a-f]{64}", bits):
+                return cls((top, left, rows, columns), bytes.fromhex(bits))
+        raise InputError(_DAMAGED)
+
 
 @dataclass(frozen=True, eq=False)
 class FaceRecord:
@@ -182,6 +191,16 @@ class FaceRecord:
         apart = np.linalg.norm(self.points - other.points, axis=1).mean()
         return bool(apart < 0.75 * max(radius(self.points), radius(other.points)))
 
+    def includes(self, other: "FaceRecord") -> bool:
+        """Whether `other` has these very points, and no mark or correction that this one lacks."""
+        return (
+            self.frame == other.frame
+            and np.allclose(self.points, other.points, rtol=0, atol=1e-6)
+            and (self.done >= other.done and self.rejected >= other.rejected)
+            and (self.hidden >= other.hidden and bool((self.corrected >= other.corrected).all()))
+            and (other.placed_irises is None or self == other)
+        )
+
     def _identity(self) -> tuple[Any, ...]:
         marks = (self.source, self.hidden, self.fitted, self.done, self.rejected, self.frame)
         irises = None if self.placed_irises is None else self.placed_irises.tobytes()
@@ -237,7 +256,7 @@ class FaceRecord:
                     done,
                     frame,
                     size=(size[0], size[1]) if size else None,
-                    fingerprint=_fingerprint(fingerprint),
+                    fingerprint=None if fingerprint is None else Fingerprint.from_dict(fingerprint),
                     signature=signature,
                     fitted=frozenset(map(int, fitted)),
                     rejected=rejected,
@@ -272,16 +291,6 @@ def _upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
 def _is_mean(initial: Any) -> bool:
     points, template = as_landmarks(initial), np.c_[scheme.template(), np.ones(scheme.COUNT)]
     return np.allclose(template @ np.linalg.lstsq(template, points)[0], points, rtol=0, atol=1e-6)
-
-
-def _fingerprint(stored: Any) -> Fingerprint | None:
-    match stored:
-        case None:
-            return None
-        case {"box": [int(top), int(left), int(rows), int(columns)], "bits": str(bits)}:
-            if min(top, left, rows - 1, columns - 1) >= 0 and re.fullmatch("[0-9a-f]{64}", bits):
-                return Fingerprint((top, left, rows, columns), bytes.fromhex(bits))
-    raise InputError(_DAMAGED)
 
 
 def radius(points: Points) -> float:

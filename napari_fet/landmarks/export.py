@@ -17,7 +17,7 @@ from napari_fet.landmarks.fingerprints import stamped
 from napari_fet.landmarks.folder import REJECTED, TO_DO, Progress, in_parallel, mark_of, no_progress
 from napari_fet.landmarks.reading import FoundFaces, faces_from, new_faces, read_faces
 from napari_fet.landmarks.session import Session
-from napari_fet.landmarks.sidecars import landmark_files, stored_corrections
+from napari_fet.landmarks.sidecars import stored_corrections, stored_landmarks
 
 logger = logging.getLogger(__name__)
 
@@ -102,11 +102,17 @@ def _targets(pictures: Sequence[Path], output: Path, suffix: str) -> dict[Path, 
 
 
 def _source(picture: Path, detect: bool) -> Path | None:
-    """The file that a picture's landmarks will be read from."""
+    """The file that a picture's landmarks will be read from, unless it is an earlier export."""
+    if detect:
+        return corrections_file(picture)
     try:
-        return corrections_file(picture) if detect else next(iter(landmark_files(picture)), None)
+        stored = stored_landmarks(picture)
     except InputError:  # refused with its picture, which is then not written
         return None
+    # A COCO file among its pictures supplies their landmarks, and must be free to be renewed.
+    if stored and stored.path.suffix == ".json" and all(r.fingerprint for r in stored.records):
+        return None
+    return stored.path if stored else None
 
 
 def _faces(picture: Path, face: int | None, detect: bool, settings: Any) -> list[FaceRecord]:

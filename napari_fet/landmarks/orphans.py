@@ -2,19 +2,17 @@
 
 import hashlib
 import os
-import time
 from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
 from napari_fet.errors import InputError
-from napari_fet.io.files import StrPath
+from napari_fet.io.files import StrPath, change_stamp
 from napari_fet.io.landmarks import absolute, parse_file
 from napari_fet.io.pictures import SUFFIXES
 from napari_fet.landmarks.places import places
 
 _PIECES, _PIECE = 32, 4096
-_CLOCK_TICK = 50 * 10**6  # nanoseconds in which a folder may change twice under one date
 
 
 def signature_of(path: Path) -> str | None:
@@ -54,18 +52,10 @@ def _kind(corrections: Path) -> str:
 def _orphans_near(picture: Path) -> list[dict[str | None, list[Path]]]:
     folders = dict.fromkeys(place.parent for place in places(picture))
     return [
-        _by_signature(folder, picture.parent, stamp, _stamp(picture.parent))
+        _by_signature(folder, picture.parent, stamp, change_stamp(picture.parent))
         for folder in folders
-        if (stamp := _stamp(folder))
+        if (stamp := change_stamp(folder))
     ]
-
-
-def _stamp(folder: Path) -> int | None:
-    try:
-        changed, now = folder.stat().st_mtime_ns, time.time_ns()
-    except OSError:
-        return None
-    return now if abs(now - changed) < _CLOCK_TICK else changed
 
 
 @lru_cache(maxsize=64)

@@ -16,6 +16,7 @@ from napari_fet.io.record import DETECTED, FaceRecord, largest_first
 from napari_fet.landmarks.belonging import CLEAR_FACE, fitted_to, verdicts
 from napari_fet.landmarks.detectors import asked_for
 from napari_fet.landmarks.detectors.mesh_model import mesh_at_hand
+from napari_fet.landmarks.fingerprints import matches
 from napari_fet.landmarks.orphans import unsigned_orphans
 from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.sidecars import Stored, faces_of, stored_in_turn
@@ -77,7 +78,7 @@ class FoundFaces:
             chosen = "the largest" if number == 1 else f"face {number}"
             several.append(f"{count} faces were found; {chosen} is used.")
         record = self.records[number - 1]
-        several += ["this face was rejected in the Landmark workbench."] * record.rejected
+        several += ["this face is marked as rejected."] * record.rejected
         notes = self.told(several)
         return record.face(self.image, path=self.path, profile=self.profile, notes=notes)
 
@@ -226,7 +227,10 @@ def import_faces(
     records = read_records(path)
     in_frame = [record for record in records if frame is not None and record.frame == frame]
     records = [
-        replace(one, fingerprint=None) for one in faces_of(picture or Path(), in_frame or records)
+        one
+        if one.fingerprint and matches(image, one.fingerprint)
+        else replace(one, fingerprint=None)
+        for one in faces_of(picture or Path(), in_frame or records)
     ]
     with naming(path):
         if not records:

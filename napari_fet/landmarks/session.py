@@ -129,10 +129,16 @@ class Session:
         self._swap(self.record.with_points(points))
 
     def take_import(self, imported: Sequence[FaceRecord]) -> None:
-        """Take a file's faces in the place of those that they lie on, as one undo step."""
-        kept = [old for old in self.records if not any(map(old.is_same_face, imported))]
-        records = largest_first([*imported, *kept])
-        self._replace(tuple(records), records.index(imported[0]))
+        """Take a file's faces in the place of those that they lie on, as one undo step.
+
+        A face to which the file adds nothing stays as it is, since most formats hold less.
+        """
+        new = [next((old for old in self.records if old.includes(one)), one) for one in imported]
+        kept = [old for old in self.records if not any(map(old.is_same_face, new))]
+        records = largest_first([*new, *kept])
+        if any(old.is_worked_on and old not in records for old in self.records):
+            self._replaced = self._replaced or self.records
+        self._replace(tuple(records), records.index(new[0]))
 
     def take_version(self, records: Sequence[FaceRecord]) -> None:
         """Go over to another version of all the faces, as one undo step."""
@@ -212,9 +218,9 @@ class Session:
     def is_saved(self) -> bool:
         return self._store is None or self.records == self._saved
 
-    def save(self) -> tuple[Path, Path | None] | None:
+    def save(self, even_unchanged: bool = False) -> tuple[Path, Path | None] | None:
         """Save if anything changed; see `CorrectionStore.save`."""
-        if self._store is None or self.is_saved:
+        if self._store is None or (self.is_saved and not even_unchanged):
             return None
         outcome = self._store.save(self.stamped(self.records), self.stamped(self._replaced))
         self._saved, self._replaced = self.records, ()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_fet.errors import InputError
-from napari_fet.io.files import StrPath
+from napari_fet.io.files import StrPath, change_stamp
 from napari_fet.io.landmarks import READABLE, absolute, parse_file
 from napari_fet.io.pictures import SUFFIXES
 from napari_fet.io.record import FaceRecord, NoLandmarksError, largest_first
@@ -17,6 +18,8 @@ from napari_fet.landmarks.corrections import corrections_file
 
 _ENDINGS = (*READABLE, "_landmarks.txt")
 _MOST_SHARED = 30
+_SHARED_SUFFIXES = (".xml", ".json")
+_FURTHER_FACE = re.compile(r"(.*)\.face-[0-9]+\.pts", re.IGNORECASE | re.DOTALL)
 _ONLY_FOR_LANDMARKS = (".ljson", ".pts")
 
 logger = logging.getLogger(__name__)
@@ -58,35 +61,48 @@ def stored_corrections(key: StrPath, frame: int | None = None) -> Stored | None:
 
 
 def imported_landmarks(picture: StrPath) -> Stored | None:
-    """The faces in a file with the picture's name, or else in an imglab file that lists it."""
+    """The faces in a file with the picture's name, or in an imglab or COCO file that lists it."""
     picture = absolute(picture)
     if stored := beside(picture):
         return stored
     for folder in picture.parents[:2]:
-        for path in _shared_files(folder, _stamp(folder)):
-            if listed := _by_picture(path, _stamp(path)).get(picture):
+        for path in _listing(folder, change_stamp(folder)).shared:
+            if listed := _by_picture(path, change_stamp(path)).get(picture):
                 return Stored(path, largest_first(listed))
     return None
 
 
 def beside(picture: Path) -> Stored | None:
-    """The faces in the first file with the picture's name that has any."""
-    for path in files_named_after(picture):
-        if records := faces_of(picture, _unless_foreign(path)):
-            return Stored(path, records)
+    """The faces in the first file with the picture's name that has any.
+
+    A .pts file holds one face, so NAME.face-2.pts and so on count as parts of NAME.pts.
+    """
+    further = _listing(picture.parent, change_stamp(picture.parent)).further.get(picture.stem, [])
+    for ending in _ENDINGS:
+        paths = [*files_named_after(picture, (ending,)), *(further if ending == ".pts" else ())]
+        if records := faces_of(picture, [one for path in paths for one in _unless_foreign(path)]):
+            return Stored(paths[0], records)
     return None
 
 
 def landmark_files(picture: StrPath) -> list[Path]:
-    """The files that a picture's landmarks are read from; none if they would be detected.
+    """Find the file that would be tried first for a picture's landmarks.
 
-    The picture itself is not opened.
+    Parameters
+    ----------
+    picture
+        The picture's path. It is not opened, so the file may yet prove stale.
+
+    Returns
+    -------
+    list of Path
+        That file, or nothing if the landmarks would be detected.
     """
     stored = stored_landmarks(picture)
     return [stored.path] if stored else []
 
 
-def files_named_after(picture: Path, endings: tuple[str, ...] = _ENDINGS) -> Iterator[Path]:
+def files_named_after(picture: Path, endings: tuple[str, ...]) -> Iterator[Path]:
     for ending in endings:
         spellings = (picture.with_name(picture.stem + end) for end in (ending, ending.upper()))
         if path := next(filter(os.path.isfile, spellings), None):
@@ -119,26 +135,31 @@ def _unless_foreign(path: Path) -> list[FaceRecord]:
         return []
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+class _Listing(NamedTuple):
+    """A folder's files that may list many pictures, and by picture its further .pts files."""
+
+    shared: list[Path]
+    further: dict[str, list[Path]]
 
 
 @lru_cache(maxsize=64)
-def _shared_files(folder: Path, _stamp: object) -> list[Path]:
-    """The folder's XML files that are not named after one picture."""
+def _listing(folder: Path, _stamp: object) -> _Listing:
+    listing = _Listing([], {})
     try:
-        names = [os.path.splitext(name) for name in os.listdir(folder)]  # noqa: PTH122, PTH208
+        names = sorted(name for name in os.listdir(folder) if name[0] != ".")  # noqa: PTH208
     except OSError:
-        return []
-    stems = {stem for stem, suffix in names if suffix.lower() in SUFFIXES}
-    shared = [stem + end for stem, end in names if end.lower() == ".xml" and stem not in stems]
-    # Many such files are annotations of single pictures, and too slow to ask about each picture.
-    few = sorted(shared) if len(shared) <= _MOST_SHARED else []
-    return [folder / name for name in few if not name.startswith(".")]
+        return listing
+    parts = list(map(os.path.splitext, names))
+    stems = {stem for stem, suffix in parts if suffix.lower() in SUFFIXES}
+    for suffix in _SHARED_SUFFIXES:
+        shared = [stem + end for stem, end in parts if end.lower() == suffix and stem not in stems]
+        # Many such files are annotations of single pictures, and too slow to ask about each.
+        if len(shared) <= _MOST_SHARED:
+            listing.shared.extend(folder / name for name in shared)
+    for match in filter(None, map(_FURTHER_FACE.fullmatch, names)):
+        if match[0][:-4] not in stems:
+            listing.further.setdefault(match[1], []).append(folder / match[0])
+    return listing
 
 
 @lru_cache(maxsize=64)

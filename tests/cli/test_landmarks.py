@@ -4,8 +4,9 @@ import PIL.Image
 import pytest
 
 import napari_fet as fet
-from napari_fet.io.landmarks import read_records
+from napari_fet.io.landmarks import WRITABLE, read_records
 from napari_fet.io.tables import read_table
+from napari_fet.landmarks.reading import read_faces
 from napari_fet.landmarks.samples import sample_face
 from tests.faces import POINTS, copy_sample, correct, two_faces
 
@@ -28,6 +29,25 @@ def test_the_largest_face_another_or_all(tmp_path, run):
     np.testing.assert_array_equal(both, [first, second])
 
 
+@pytest.mark.parametrize("suffix", WRITABLE)
+def test_every_face_comes_back_from_files_beside_the_picture(tmp_path, run, suffix):
+    picture = two_faces(tmp_path / "two.png")
+    detected = [record.points for record in read_faces(picture).records]
+    run("landmarks", picture, "--all-faces", "--format", suffix[1:], "-o", tmp_path)
+    found = read_faces(picture)
+    assert found.file == picture.with_suffix(suffix)
+    np.testing.assert_allclose([record.points for record in found.records], detected, atol=0.5)
+
+
+def test_a_coco_file_among_its_pictures_can_be_written_again(tmp_path, run):
+    words = "landmarks", tmp_path, "-o", tmp_path / "keypoints.json", "--overwrite"
+    picture, _ = (copy_sample(tmp_path, name) for name in ("neutral", "smiling"))
+    run(*words)
+    corrected = correct(picture).record
+    assert run(*words).exit_code == 0
+    assert read_records(tmp_path / "keypoints.json")[0] == corrected
+
+
 def test_files_are_used_and_never_overwritten_and_detecting_keeps_corrections(tmp_path, run):
     picture, points = copy_sample(tmp_path), tmp_path / "neutral.pts"
     detected = fet.read_face(picture).landmarks
@@ -46,7 +66,7 @@ def test_files_are_used_and_never_overwritten_and_detecting_keeps_corrections(tm
     [
         ("out", "both neutral.jpg and neutral.png"),
         ("a.pts", "one face"),
-        ("a.json", "end the name"),
+        ("a.yaml", "end the name"),
     ],
 )
 def test_outputs_that_cannot_work_are_refused_before_any_is_written(tmp_path, run, output, cause):

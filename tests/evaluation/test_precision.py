@@ -73,6 +73,19 @@ def test_a_missed_face_is_counted_and_no_truth_at_all_is_refused(tmp_path):
     assert measure_landmarks(tmp_path).missed == [tmp_path / "blank.png"]
 
 
+def test_a_file_that_cannot_be_used_is_named_and_skipped(tmp_path, run):
+    with_truth(tmp_path / "set", "neutral", 0.01)
+    short = "version: 1\nn_points: 19\n{\n" + "1 2\n" * 19 + "}\n"
+    copy_sample(tmp_path / "set", "smiling").with_suffix(".pts").write_text(short)
+    result = run("evaluate", "landmarks", tmp_path / "set", "-o", tmp_path / "report")
+    _, row, note = result.stdout.splitlines()
+    assert (result.exit_code, row.split()[1]) == (0, "1")
+    assert "smiling.pts: there are 19 points" in note
+    assert (
+        (tmp_path / "report" / "faces.csv").read_text().splitlines()[1].startswith("neutral.jpg,")
+    )
+
+
 @london.needs_shared
 def test_against_the_london_templates(tmp_path):
     for path in map(london.path_of, london.people()[:4]):

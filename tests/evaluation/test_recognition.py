@@ -47,6 +47,13 @@ def test_a_given_split_is_used_as_it_is():
     assert "given" in protocol
 
 
+def test_a_blank_person_in_a_given_split_is_refused():
+    pictures = listed(split=lambda person, _: "train" if person else "test")
+    pictures[0] = Labelled(Path("who.png"), "a", "", "test")
+    with pytest.raises(fet.FetError, match=r"nothing says who is in who\.png"):
+        make_folds(pictures, RecognitionSettings())
+
+
 def test_a_misspelt_split_is_refused():
     pictures = listed(split=lambda person, _: ("test", "tset", *["train"] * 5)[person])
     with pytest.raises(fet.FetError, match=r"1_a\.png is in the split 'tset'"):

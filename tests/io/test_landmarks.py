@@ -8,8 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import napari_fet as fet
-from napari_fet.io.landmarks import MAX_MEGABYTES, read_records, read_template, write_records
-from napari_fet.io.record import VERSION, FaceRecord
+from napari_fet.io.landmarks import (
+    MAX_MEGABYTES,
+    READABLE,
+    WRITABLE,
+    read_records,
+    read_template,
+    write_records,
+)
+from napari_fet.io.record import SOURCES, VERSION, FaceRecord, Fingerprint
 from tests import london
 from tests.faces import POINTS, RECORD
 
@@ -37,7 +44,19 @@ def ljson(rows):
     return json.dumps({"version": 2, "landmarks": {"points": [[y, x] for x, y in rows]}})
 
 
+def coco(annotations, names=()):
+    return json.dumps(
+        {
+            "images": [{"id": 7, "file_name": "a.jpg", "width": 640, "height": 800}],
+            "categories": [{"id": 1, "keypoints": list(names)}],
+            "annotations": [{"image_id": 7, "category_id": 1} | each for each in annotations],
+        }
+    )
+
+
+FACE = {"keypoints": [value for x, y in XY for value in (x, y, 2)]}
 CLEAN = {
+    "a.json": coco([FACE]),
     "a.pts": pts(XY),
     "a.ljson": ljson(XY),
     "a.xml": imglab(XY),
@@ -120,8 +139,16 @@ def test_points_that_are_no_face_are_refused(tmp_path, name, form, rows, cause):
         ("a.csv", f"{SOLID}\n7{',7' * 203}\n", "which columns are pixels"),
         ("a.csv", "x,y\n" + "1,2\n" * 1_000_001, "limit of 1,000,000 lines"),
         ("a.csv", "," * 1_000_001, "limit of 1,000,000 characters"),
+        ("a.csv", f"{','.join(WIDE)},done\n{WIDE_ROW},maybe", "line 2: done is 'maybe'"),
+        ("a.csv", f"{','.join(WIDE)},hidden\n{WIDE_ROW},3 68", "numbers from 0 to 67"),
+        ("a.csv", f"{','.join(WIDE)},fingerprint\n{WIDE_ROW},3", "fingerprint is damaged"),
+        ("a.json", CLEAN["a.json"][:-9], "cut short"),
+        ("a.json", coco([FACE, {"keypoints": [1] * 201}]), "annotation 2: .*not 68 triples"),
+        ("a.json", coco([FACE | {"image_id": 8}]), "that of no image"),
+        ("a.json", coco([{"keypoints": [1] * 51}]), "68 face keypoints"),
+        ("a.json", coco([{"keypoints": [9, 9, 2] + [0] * 201}]), "only 1 points"),
         ("a.tem", "189\n", "reference"),
-        ("a.json", "{}", "ends with one of"),
+        ("a.yaml", "{}", "ends with one of"),
         ("a.pts", "", "empty"),
     ],
     ids=lambda value: value[:24],
@@ -131,7 +158,7 @@ def test_damaged_and_ambiguous_files_are_refused_with_the_cause(tmp_path, name, 
         read(tmp_path, name, text)
 
 
-@pytest.mark.parametrize("suffix", [".ljson", ".pts", ".xml", ".csv", ".txt"])
+@pytest.mark.parametrize("suffix", READABLE)
 def test_a_file_over_the_limit_is_refused(tmp_path, suffix):
     with (tmp_path / f"a{suffix}").open("wb") as file:
         file.truncate(MAX_MEGABYTES[suffix] * 10**6 + 1)
@@ -139,25 +166,104 @@ def test_a_file_over_the_limit_is_refused(tmp_path, suffix):
         fet.read_landmarks(tmp_path / f"a{suffix}")
 
 
-@pytest.mark.parametrize("suffix", [".ljson", ".pts", ".xml", ".csv"])
-@given(seed=st.integers(0, 10**6), count=st.integers(1, 12))
-def test_a_round_trip_keeps_what_the_format_can_hold(tmp_path, suffix, seed, count):
-    count = 1 if suffix == ".pts" else count
-    faces = np.random.default_rng(seed).uniform(-50, 5000, (count, 68, 2)).squeeze()
-    fet.write_landmarks(tmp_path / f"a{suffix}", faces, overwrite=True)
-    expected = faces.round() if suffix == ".xml" else faces
-    np.testing.assert_allclose(fet.read_landmarks(tmp_path / f"a{suffix}"), expected, 0, 1e-11)
+MARKS = ("done", "rejected", "hidden", "corrected", "fitted", "source", "frame", "fingerprint")
+HELD = {
+    ".pts": (),
+    ".xml": ("picture", "size", "rejected"),
+    ".csv": ("picture", "size", *MARKS),
+    ".json": ("picture", "size", *MARKS, "initial", "irises", "placed_irises", "depth"),
+}
+HELD[".ljson"] = HELD[".json"]
+NUMBERS = st.frozensets(st.integers(0, 67))
 
 
-def test_the_default_format_keeps_the_whole_record(tmp_path):
-    moved = RECORD.with_points(POINTS + (np.arange(68) == 9)[:, None] / 3)
-    record = replace(moved, hidden=frozenset({3}), done=True, frame=7, size=(800, 640))
-    assert FaceRecord.from_dict(json.loads(json.dumps(record.to_dict()))) == record
-    write_records(tmp_path / "a.ljson", [replace(record, picture=tmp_path / "顔 1.png"), RECORD])
-    first, second = read_records(tmp_path / "a.ljson")
-    assert (first, second) == (record, RECORD)
-    assert first.status[8:10] == ["detected", "corrected"]
-    assert (first.picture, first.size) == (tmp_path / "顔 1.png", (800, 640))
+@st.composite
+def any_record(draw, folder, is_clip):
+    random = np.random.default_rng(draw(st.integers(0, 10**6)))
+    initial, corrected = random.uniform(-50, 5000, (68, 2)), draw(NUMBERS)
+    state = draw(st.sampled_from(["open", "done", "rejected"]))
+    names = ["a.mp4"] if is_clip else ["a.jpg", "sub/=顔 1,2.png", "../b.JPG"]
+    return FaceRecord(
+        initial + np.isin(np.arange(68), list(corrected))[:, None] * random.normal(0, 3, (68, 2)),
+        initial,
+        draw(st.sampled_from(SOURCES)),
+        draw(NUMBERS),
+        done=state == "done",
+        rejected=state == "rejected",
+        fitted=draw(NUMBERS) & corrected,
+        frame=draw(st.integers(0, 3)) if is_clip else None,
+        picture=(folder / draw(st.sampled_from(names))).resolve(),
+        size=(800, 640),
+        fingerprint=draw(st.sampled_from([None, Fingerprint((0, 9, 5, 7), random.bytes(32))])),
+        irises=random.random((2, 2)),
+        placed_irises=draw(st.sampled_from([None, random.random((2, 2))])),
+        depth=random.random(68),
+    )
+
+
+@pytest.mark.parametrize("suffix", WRITABLE)
+@given(data=st.data())
+def test_a_picture_a_folder_or_a_clip_comes_back_with_all_that_the_format_holds(
+    tmp_path, suffix, data
+):
+    is_clip = "frame" in HELD[suffix] and data.draw(st.booleans())
+    faces = st.lists(any_record(tmp_path, is_clip), min_size=1, max_size=1 + 4 * (suffix != ".pts"))
+    written = sorted(data.draw(faces), key=lambda record: record.picture)
+    write_records(tmp_path / f"a{suffix}", written, overwrite=True, as_rows=True)
+    for before, after in zip(written, read_records(tmp_path / f"a{suffix}"), strict=True):
+        points = before.points.round() if suffix == ".xml" else before.points
+        np.testing.assert_allclose(after.points, points, 0, 1e-11)
+        for name in HELD[suffix]:
+            if name != "size" or suffix != ".csv" or before.fingerprint:  # which holds it there
+                np.testing.assert_equal(getattr(after, name), getattr(before, name), name)
+
+
+def test_a_null_point_is_hidden_and_an_ignored_box_is_rejected(tmp_path):
+    read(tmp_path, "a.ljson", ljson([*XY[:5], [None, None], *XY[6:]]))
+    (record,) = read_records(tmp_path / "a.ljson")
+    assert record.hidden == {5}
+    np.testing.assert_allclose(record.points, POINTS, atol=0.01)
+    read(tmp_path, "a.xml", imglab(XY).replace("<box>", "<box ignore='1'>"))
+    assert read_records(tmp_path / "a.xml")[0].rejected
+
+
+def triples(flags=2, rows=XY):
+    return np.c_[rows, np.broadcast_to(flags, len(rows))].ravel().tolist()
+
+
+TEXT_ORDER = sorted(range(68), key=lambda number: str(number + 1))
+SOME_HIDDEN = [0, 1, *[2] * 66]
+
+
+@pytest.mark.parametrize(
+    ("annotation", "names", "hidden"),
+    [
+        ({"keypoints": triples(SOME_HIDDEN)}, [], {0, 1}),
+        ({"keypoints": triples(SOME_HIDDEN, [[0, 0], *XY[1:]])}, [], {0, 1}),
+        ({"keypoints": triples(1)}, [], set()),
+        ({"keypoints": triples(0.83)}, [], set()),
+        ({"keypoints": triples(2, np.array(XY)[TEXT_ORDER])}, [n + 1 for n in TEXT_ORDER], set()),
+        ({"keypoints": [5] * 51, "face_kpts": triples(1), "face_valid": True}, ["a"] * 17, set()),
+        ({"keypoints": [5] * 69 + triples() + [5] * 126}, [], set()),
+    ],
+    ids=["CVAT", "unlabelled", "MMPose", "scores", "names' order", "WholeBody", "133 points"],
+)
+def test_each_dialect_of_coco_gives_the_same_face(tmp_path, annotation, names, hidden):
+    body = {"image_id": 7, "category_id": 2, "keypoints": [9] * 51, "face_kpts": [0] * 204}
+    read(tmp_path, "a.json", coco([annotation, body], names))
+    (record,) = read_records(tmp_path / "a.json")
+    np.testing.assert_allclose(record.points, POINTS, atol=0.01)
+    assert (record.hidden, record.picture, record.size) == (hidden, tmp_path / "a.jpg", (800, 640))
+
+
+def test_coco_is_written_as_its_readers_expect(tmp_path):
+    face = replace(RECORD, hidden=frozenset([1]), picture=tmp_path / "a.jpg", size=(800, 640))
+    write_records(tmp_path / "a.json", [face])
+    dataset = json.loads((tmp_path / "a.json").read_text())
+    assert dataset["images"] == [{"id": 1, "file_name": "a.jpg", "width": 640, "height": 800}]
+    assert dataset["annotations"][0]["keypoints"] == triples([2, 1, *[2] * 66])
+    assert dataset["annotations"][0]["bbox"] == [*np.min(XY, axis=0), *np.ptp(XY, axis=0)]
+    assert dataset["categories"][0]["skeleton"][0] == [1, 2]
 
 
 def test_a_newer_record_is_refused():

@@ -135,8 +135,26 @@ def test_points_on_a_profile_are_used_alone_or_beside_a_face_that_is_detected(tm
     for name, image in (("alone", face.image), ("beside", beside)):
         fet.write_picture(tmp_path / f"{name}.png", image)
         fet.write_landmarks(tmp_path / f"{name}.csv", face.landmarks)
-        used = fet.read_face(tmp_path / f"{name}.png").landmarks
-        np.testing.assert_allclose(used, face.landmarks)
+        found = read_faces(tmp_path / f"{name}.png")
+        np.testing.assert_allclose(found.records[0].points, face.landmarks)
+        assert found.warnings == ()
+
+
+def test_points_on_a_picture_too_hard_for_any_detector_are_not_doubted(tmp_path):
+    face = sample("neutral", 320)
+    fet.write_picture(picture := tmp_path / "a.png", cv2.GaussianBlur(face.image, (0, 0), 25))
+    fet.write_landmarks(tmp_path / "a.pts", face.landmarks)
+    found = read_faces(picture)
+    assert (found.file, found.warnings) == (tmp_path / "a.pts", ())
+
+
+def test_a_fingerprint_that_release_0_2_wrote_still_knows_its_picture(tmp_path):
+    picture = copy_sample(tmp_path, "target_1")
+    file = Path(shutil.copy(STORED / "version-2.jpg.ljson", f"{picture}.ljson"))
+    alter(picture, HARMLESS["re-saved"])
+    assert list(read_faces(picture).records) == read_records(file)
+    alter(picture, ALTERED["mirrored"])
+    assert_passed_over(picture, file)
 
 
 def test_a_frontalized_picture_does_not_take_the_turned_ones_points(tmp_path, run):

@@ -12,7 +12,7 @@ from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks import editing, samples
 from napari_fet.landmarks.corrections import kept_copies, saved_records
 from napari_fet.landmarks.settings import DetectionSettings
-from tests.clips import keyframes, small, write_clip
+from tests.clips import keyframes, small, smile_frames, write_clip
 
 STORED = Path(__file__).parent.parent / "records"
 
@@ -40,6 +40,26 @@ def test_landmarks_of_a_smaller_copy_are_refused(tmp_path, run):
     assert (result.exit_code, output.exists()) == (1, False)
     assert "small.csv: these landmarks are not for" in result.stderr
     assert "resized" in result.stderr
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".ljson", ".json"])
+def test_the_track_of_another_cut_is_refused_or_its_stale_frames_are_named(tmp_path, suffix):
+    frames, track = smile_frames(), tmp_path / f"track{suffix}"
+    read(write_clip(tmp_path / "a.mp4", frames)).export(track)
+    assert read(frames, track).track.notes == ()
+    for other in (frames[::-1], [frame[:, ::-1] for frame in frames]):
+        with pytest.raises(fet.FetError, match=f"track{suffix}: these landmarks are not for"):
+            read(other, track)
+    spliced = read([frames[0], *frames[-2:], *frames[3:]], track).track
+    assert spliced.gaps == [range(1, 3)]
+    assert f"frames 1 to 2 in {track} are not used" in spliced.notes[-1]
+
+
+def test_a_track_without_fingerprints_is_judged_frame_by_frame(tmp_path):
+    frames = pictures() * 3
+    fet.write_landmarks(track := tmp_path / "a.csv", [face.landmarks for face in keyframes()] * 3)
+    frames[3] = np.roll(frames[3], 20, axis=1)
+    assert f"frame 3 in {track} are not used" in read(frames, track).track.notes[-1]
 
 
 def test_the_chosen_person_of_a_file_is_followed_and_nobody_stands_in(tmp_path):

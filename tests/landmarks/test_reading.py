@@ -14,7 +14,7 @@ from tests.faces import copy_sample, correct, sample, two_faces
 POINTS = sample("neutral").landmarks + 1
 
 
-@pytest.mark.parametrize("suffix", [".pts", ".PTS", ".ljson", ".csv", ".xml"])
+@pytest.mark.parametrize("suffix", [".pts", ".PTS", ".ljson", ".csv", ".xml", ".json"])
 def test_a_file_with_the_pictures_name_is_used_and_said_so(tmp_path, caplog, suffix):
     picture = copy_sample(tmp_path)
     assert landmark_files(picture) == []
@@ -43,6 +43,7 @@ def test_templates_captions_and_other_annotations_are_passed_over(tmp_path):
         ".tem": "189\n" + "1 2\n" * 189,
         ".txt": "a portrait, 35 mm",
         ".csv": "id,age\n1,30\n2,31\n3,40\n",
+        ".json": '{"title": "a portrait"}\n{"title": "another"}',
         ".xml": "<annotation><object/></annotation>",
     }
     for suffix, text in others.items():
@@ -69,11 +70,12 @@ def test_a_damaged_file_is_refused_rather_than_passed_over(tmp_path):
         fet.read_face(copy_sample(tmp_path))
 
 
-def test_one_imglab_file_gives_each_face_to_its_picture(tmp_path):
+@pytest.mark.parametrize("name", ["all.xml", "all.json"])
+def test_one_imglab_or_coco_file_gives_each_face_to_its_picture(tmp_path, name):
     first, second = (copy_sample(tmp_path / "images", name) for name in ("neutral", "smiling"))
     small, large, other = (POINTS / 3).round(), POINTS.round(), sample("smiling").landmarks.round()
     faces = [(small, first), (other, second), (large, first)]
-    write_records(tmp_path / "all.xml", [FaceRecord.of(p, picture=path) for p, path in faces])
+    write_records(tmp_path / name, [FaceRecord.of(p, picture=path) for p, path in faces])
     for points, arguments in [(large, [first]), (small, [first, 2]), (other, [second])]:
         np.testing.assert_array_equal(fet.read_face(*arguments).landmarks, points)
 

@@ -1,8 +1,10 @@
 """CSV dialects: a row a face (OpenFace, py-feat) or a row a point (napari, plain x and y)."""
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from napari_fet import scheme
 from napari_fet.errors import InputError, naming
 from napari_fet.io.formats import pairs, picture_named
-from napari_fet.io.record import BRIDGED, IMPORTED, FaceRecord, NoLandmarksError
+from napari_fet.io.record import IMPORTED, SOURCES, FaceRecord, Fingerprint, NoLandmarksError
 from napari_fet.io.tables import NoHeaderError, Table, encode_table, parse_table
 
 _XS, _YS = ([f"{axis}_{number}" for number in range(scheme.COUNT)] for axis in "xy")
@@ -24,9 +26,13 @@ _AXES = (
 _PICTURE = ("picture", "input", "image", "file", "filename")
 _NUMBERING = ("number", "point", "landmark", "index", "id")
 _WIDE = frozenset([*_XS, *_YS])
+_MARKS = ("face", "done", "rejected", "corrected", "hidden", "source", "fitted", "fingerprint")
 _NAMES = _WIDE.union(
-    *_AXES, _PICTURE, _NUMBERING, ["frame", "face", "source", "success", "axis_3", "z_0", "x_68"]
+    *_AXES, _PICTURE, _NUMBERING, _MARKS, ["frame", "success", "axis_3", "z_0", "x_68"]
 )
+_YES, _NO = ("1", "true", "yes"), ("0", "false", "no", "")
+# The picture's rows and columns, the box's top, left, rows and columns, and the hash.
+_FINGERPRINT = re.compile(r"(\d{1,8})x(\d{1,8})" + r":(\d{1,8})" * 4 + r":([0-9a-f]{64})")
 
 logger = logging.getLogger(__name__)
 
@@ -60,13 +66,15 @@ def _row_a_face(table: Table) -> list[FaceRecord]:
         lost |= table.numbers("success")[:, 0] == 0
     frames = _frames(table, "frame", first=1 if is_openface else 0)
     pictures, records = _texts(table, *_PICTURE), []
-    sources = [BRIDGED if text == BRIDGED else IMPORTED for text in _texts(table, "source")]
+    marks = {name: _texts(table, name) for name in _MARKS}
     for row in np.flatnonzero(~lost):
         with naming(f"line {table.lines[row]}"):
-            picture = picture_named(pictures[row])
-            records.append(
-                FaceRecord.of(faces[row], sources[row], frame=frames[row], picture=picture)
+            face = FaceRecord.of(
+                faces[row], frame=frames[row], picture=picture_named(pictures[row])
             )
+            # Spreadsheets and pandas may change a word's case, and write 1 as 1.0.
+            cells = {name: re.sub(r"[.,]0+$", "", marks[name][row].lower()) for name in _MARKS}
+            records.append(_marked(face, cells) if any(cells.values()) else face)
     if lost.any() and records:
         logger.warning(
             "Rows without a face are left out: %s, from line %s.",
@@ -74,6 +82,57 @@ def _row_a_face(table: Table) -> list[FaceRecord]:
             table.lines[lost.argmax()],
         )
     return records
+
+
+def _marked(face: FaceRecord, cells: dict[str, str]) -> FaceRecord:
+    """The face with what `encode_rows` wrote of it."""
+    # The table does not say where a corrected point began, so that is as near as a number can be.
+    corrected, initial = sorted(_point_numbers(cells, "corrected")), face.points.copy()
+    initial[corrected] = np.nextafter(initial[corrected], np.inf)
+    size, fingerprint = _parse_fingerprint(cells["fingerprint"])
+    return replace(
+        face,
+        initial=initial,
+        source=cells["source"] if cells["source"] in SOURCES else IMPORTED,
+        hidden=_point_numbers(cells, "hidden"),
+        fitted=_point_numbers(cells, "fitted").intersection(corrected),
+        done=_flag(cells, "done"),
+        rejected=_flag(cells, "rejected"),
+        number=int(cells["face"]) if re.fullmatch("[0-9]{1,4}", cells["face"]) else None,
+        size=size,
+        fingerprint=fingerprint,
+    )
+
+
+def _flag(cells: dict[str, str], name: str) -> bool:
+    if cells[name] not in _YES + _NO:
+        raise InputError(f"{name} is {cells[name][:40]!r}. Write 1 or 0.")
+    return cells[name] in _YES
+
+
+def _point_numbers(cells: dict[str, str], name: str) -> frozenset[int]:
+    words = cells[name].split()
+    if not all(re.fullmatch("[0-9]{1,2}", word) and int(word) < scheme.COUNT for word in words):
+        raise InputError(
+            f"{name} is {cells[name][:40]!r}. Write numbers from 0 to 67, with spaces between them."
+        )
+    return frozenset(map(int, words))
+
+
+def _parse_fingerprint(text: str) -> tuple[tuple[int, int] | None, Fingerprint | None]:
+    if not text:
+        return None, None
+    if not (match := _FINGERPRINT.fullmatch(text)):
+        raise InputError("the fingerprint is damaged. Restore it, or empty its cell.")
+    height, width, *box = map(int, match.groups()[:-1])
+    return (height, width), Fingerprint.from_dict({"box": box, "bits": match[7]})
+
+
+def _fingerprint_text(face: FaceRecord) -> str:
+    if not (face.size and face.fingerprint):
+        return ""
+    (height, width), (box, bits) = face.size, face.fingerprint
+    return ":".join([f"{height}x{width}", *map(str, box), bits.hex()])
 
 
 def _row_a_point(table: Table, axes: tuple[str, str]) -> list[FaceRecord]:
@@ -151,7 +210,8 @@ def encode_rows(records: Sequence[FaceRecord]) -> bytes:
             int(face.rejected),
             *(" ".join(map(str, np.flatnonzero(each))) for each in (face.corrected, ~face.visible)),
             face.source,
+            " ".join(map(str, sorted(face.fitted))),
+            _fingerprint_text(face),
         ]
 
-    marks = ["face", "done", "rejected", "corrected", "hidden", "source"]
-    return encode_table(["input", "frame", *_XS, *_YS, *marks], map(row, records))
+    return encode_table(["input", "frame", *_XS, *_YS, *_MARKS], map(row, records))

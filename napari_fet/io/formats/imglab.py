@@ -1,6 +1,7 @@
 """dlib's imglab XML: many pictures, each with boxes whose parts are whole pixels from 0."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
 
@@ -9,7 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from napari_fet import scheme
 from napari_fet.errors import InputError, OutputError, naming
-from napari_fet.io.formats import picture_named
+from napari_fet.io.formats import picture_named, picture_size
 from napari_fet.io.formats.pairs import count_error
 from napari_fet.io.record import FaceRecord, NoLandmarksError, radius
 from napari_fet.scheme import Points
@@ -27,14 +28,12 @@ def parse(content: bytes) -> list[FaceRecord]:
     records = []
     for image in root.iterfind("images/image"):
         name = image.get("file", "")
-        sides = [image.get(side, "") for side in ("height", "width")]
-        known = all(side.isdecimal() and len(side) < 9 and int(side) for side in sides)
-        size = (int(sides[0]), int(sides[1])) if known else None
+        size = picture_size(image.get("height"), image.get("width"))
         for number, box in enumerate(image.iterfind("box"), 1):
             if parts := box.findall("part"):
                 with naming(f"box {number} of {name[:200]!r}"):
-                    points = _points(parts)
-                    records.append(FaceRecord.of(points, picture=picture_named(name), size=size))
+                    face = FaceRecord.of(_points(parts), picture=picture_named(name), size=size)
+                records.append(replace(face, rejected=box.get("ignore") == "1"))
     if not records:
         raise NoLandmarksError("this is not an imglab file with parts in its boxes. Use another.")
     return records
@@ -57,7 +56,7 @@ def _points(parts: list[Element]) -> Points:
 
 def encode(records: Sequence[FaceRecord]) -> bytes:
     if len({(one.picture, one.frame) for one in records}) > len({one.picture for one in records}):
-        raise OutputError("imglab XML holds no frame numbers. Use .ljson or .csv.")
+        raise OutputError("imglab XML holds no frame numbers. Use .ljson, .csv or .json.")
     root = Element("dataset")
     images = SubElement(root, "images")
     by_picture: dict[Path | None, Element] = {}
@@ -65,6 +64,8 @@ def encode(records: Sequence[FaceRecord]) -> bytes:
         if record.picture not in by_picture:
             by_picture[record.picture] = _image(images, record)
         box = SubElement(by_picture[record.picture], "box", _box(record))
+        if record.rejected:
+            box.set("ignore", "1")
         # dlib refuses fractions, and orders the parts by their names as text.
         for number, (y, x) in enumerate(np.rint(record.points).astype(int)):
             SubElement(box, "part", name=f"{number:02}", x=str(x), y=str(y))

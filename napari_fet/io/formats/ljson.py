@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from napari_fet import scheme
 from napari_fet.errors import InputError, naming
-from napari_fet.io.formats import picture_named
+from napari_fet.io.formats import filled_in, parse_json, picture_named
 from napari_fet.io.formats.pairs import count_error
 from napari_fet.io.record import FaceRecord
 
-_OURS = "napari_fet"
+RECORD_KEY = "napari_fet"
 _LABELS = [{"label": name, "mask": mask.tolist()} for name, mask in scheme.GROUPS.items()]
 
 
@@ -21,8 +23,8 @@ def parse(text: str) -> list[FaceRecord]:
         with naming(f"group {name[:40]!r}"):
             match group:
                 case {"landmarks": {"points": list(points)}}:
-                    if len(points) == scheme.COUNT or _OURS in group:
-                        records.append(_record(points, group.get(_OURS)))
+                    if len(points) == scheme.COUNT or RECORD_KEY in group:
+                        records.append(_record(points, group.get(RECORD_KEY)))
                     else:
                         others.append(len(points))  # such as the pupils
                 case _:
@@ -33,13 +35,7 @@ def parse(text: str) -> list[FaceRecord]:
 
 
 def _groups(text: str) -> dict[str, Any]:
-    try:
-        content = json.loads(text, parse_int=lambda digits: int(digits[:18]))
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"this is not JSON, or it is cut short ({error}). Save it again."
-        ) from error
-    match content:
+    match content := parse_json(text):
         case {"version": 3, "groups": dict(groups)}:
             return groups
         case {"version": 2}:
@@ -48,11 +44,16 @@ def _groups(text: str) -> dict[str, Any]:
 
 
 def _record(points: list[Any], ours: Any) -> FaceRecord:
+    """landmarker.io gives [null, null] for a point that was not placed."""
+    missing = np.array([point == [None, None] for point in points])
+    complete = filled_in(points, missing)
     if not isinstance(ours, dict):
-        return FaceRecord.of(points)
-    record = FaceRecord.from_dict(ours | {"points": points})
-    name = ours.get("picture")
-    return replace(record, picture=picture_named(name)) if isinstance(name, str) else record
+        ours, record = {}, FaceRecord.of(complete)
+    else:
+        record = FaceRecord.from_dict(ours | {"points": complete})
+    picture = picture_named(name) if isinstance(name := ours.get("picture"), str) else None
+    hidden = record.hidden.union(np.flatnonzero(missing).tolist())
+    return replace(record, picture=picture, hidden=hidden)
 
 
 def encode(records: Sequence[FaceRecord]) -> bytes:
@@ -64,5 +65,5 @@ def encode(records: Sequence[FaceRecord]) -> bytes:
         landmarks = {"points": ours.pop("points"), "connectivity": scheme.OUTLINE_EDGES.tolist()}
         # menpo calls a file's only group LJSON. Padded numbers survive programs that sort keys.
         name = "LJSON" if len(records) == 1 else f"face {number:0{len(str(len(records)))}}"
-        groups[name] = {"labels": _LABELS, "landmarks": landmarks, _OURS: ours}
+        groups[name] = {"labels": _LABELS, "landmarks": landmarks, RECORD_KEY: ours}
     return json.dumps({"version": 3, "groups": groups}).encode() + b"\n"
