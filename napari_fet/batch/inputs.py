@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from napari_fet.batch import first_release
 from napari_fet.batch.expressions import Mix, find_expressions, is_stored, short_name
 from napari_fet.batch.ledger import file_digest, fingerprint
 from napari_fet.batch.patterns import find_clips, find_pictures
@@ -20,6 +19,7 @@ from napari_fet.io.pictures import MAX_MEGABYTES, pictures_in
 from napari_fet.io.record import FaceRecord
 from napari_fet.landmarks.corrections import corrections_file
 from napari_fet.landmarks.detectors.dlib_model import VARIABLE
+from napari_fet.landmarks.settings import DetectionSettings
 from napari_fet.landmarks.sidecars import Stored, stored_in_turn
 from napari_fet.static.expression import read_expression
 from napari_fet.static.expression_file import FORMAT
@@ -61,8 +61,6 @@ class Picture:
         How its person is followed, if it is a clip. `stored` then has its saved corrections.
     person
         The neutral picture of the person to look for, if this is a source's later picture.
-    first_key
-        The key that release 0.1.0 gave it.
     """
 
     path: Path
@@ -75,7 +73,6 @@ class Picture:
     photographs: "tuple[Picture, ...]" = ()
     clip: ReenactSettings | None = None
     person: "Picture | None" = None
-    first_key: str = ""
 
     @property
     def with_faces(self) -> "tuple[Picture, ...]":
@@ -182,12 +179,14 @@ def _stored(path: Path) -> tuple[Stored | None, Stored | None]:
         return first, None
 
 
+def detector_key(settings: DetectionSettings) -> tuple[int, str]:
+    """What a key holds of the detector, besides its name."""
+    model = settings.predictor or os.environ.get(VARIABLE)
+    return settings.smallest_face, file_digest(check_input(model)) if model else ""
+
+
 def fingerprinted(inputs: list[Input], recipe: Recipe) -> dict[Input, Picture]:
-    @cache
-    def detector() -> tuple[int, str]:
-        settings = recipe.steps.detection
-        model = settings.predictor or os.environ.get(VARIABLE)
-        return settings.smallest_face, file_digest(check_input(model)) if model else ""
+    detector = cache(lambda: detector_key(recipe.steps.detection))
 
     @cache
     def picture(path: Path) -> Picture:
@@ -200,9 +199,8 @@ def fingerprinted(inputs: list[Input], recipe: Recipe) -> dict[Input, Picture]:
             chosen = recipe.steps.detection
             is_usual = chosen == type(chosen)()
             choice = None if faces and is_usual else (*detector(), chosen.detector)
-            first = first_release.picture_key(digest, stored, detector)
-            key, first = fingerprint(digest, faces, choice), first * (chosen.detector != "mesh")
-            return Picture(path, key, digest, stored, fallback=fallback, first_key=first)
+            key = fingerprint(digest, faces, choice)
+            return Picture(path, key, digest, stored, fallback=fallback)
         except (FetError, OSError) as error:
             return Picture(path, problem=str(error))
 

@@ -22,6 +22,7 @@ from napari_fet.io.files import atomic, write_error
 from napari_fet.io.locks import supports_locks
 
 VERSION = 1
+FIRST_RELEASE = "0.1.0"
 _PATIENCE = 3  # seconds to wait for a run that is just ending
 _SCHEMA = f"""
 BEGIN;
@@ -60,8 +61,8 @@ def file_digest(path: Path) -> str:
 class Ledger:
     """The entries of the files in one folder, by their names in it. Use `open_ledger`."""
 
-    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
-        self._folder, self._database = folder, database
+    def __init__(self, folder: Path, database: sqlite3.Connection, is_writable: bool) -> None:
+        self._folder, self._database, self._is_writable = folder, database, is_writable
 
     def __contains__(self, path: object) -> bool:
         if not isinstance(path, Path) or not path.is_relative_to(self._folder):
@@ -119,6 +120,23 @@ class Ledger:
         )
         return Entry(number or 0, digest, key, facts)
 
+    def rekey(self, entry: Entry, key: str, faces: dict[str, str]) -> Entry:
+        """Give an entry a new key, and copy its faces from their old keys to their new ones."""
+        if self._is_writable:
+            self._database.execute("UPDATE files SET key = ? WHERE rowid = ?", [key, entry.number])
+            self._database.executemany(
+                "INSERT OR IGNORE INTO faces SELECT ?, facts, thumbnail FROM faces WHERE key = ?",
+                [(new, old) for old, new in faces.items()],
+            )
+        return entry._replace(key=key)
+
+    def last_detector(self) -> str:
+        """The detector of the latest result that used one, if any did. 0.1.0 had only dlib's."""
+        query = "SELECT facts FROM files WHERE facts LIKE ? OR facts LIKE ? ORDER BY rowid DESC"
+        patterns = '%"detector": "%', f'%"napari-fet {FIRST_RELEASE}%'
+        latest = self._database.execute(f"{query} LIMIT 1", patterns).fetchone()
+        return json.loads(latest[0]).get("detector", "dlib") if latest else ""
+
     def remove_partial(self) -> None:
         """Remove the half-written file that a kill may have left."""
         latest = "SELECT name, partial FROM files ORDER BY rowid DESC LIMIT 1"
@@ -153,7 +171,7 @@ def open_ledger(path: Path, create: bool) -> Iterator[Ledger]:
         with closing(sqlite3.connect(place, timeout=_PATIENCE, uri=True)) as database:
             _prepare(database, path)
             try:
-                yield Ledger(path.parent, database)
+                yield Ledger(path.parent, database, is_writable=create)
             finally:
                 database.commit()
     except sqlite3.Error as error:

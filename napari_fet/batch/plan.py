@@ -10,9 +10,16 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-from napari_fet.batch import first_release
 from napari_fet.batch.inputs import Picture, Source, find_inputs, fingerprinted, paths_of
-from napari_fet.batch.ledger import Entry, ForeignFileError, Ledger, file_digest, fingerprint
+from napari_fet.batch.ledger import (
+    FIRST_RELEASE,
+    Entry,
+    ForeignFileError,
+    Ledger,
+    file_digest,
+    fingerprint,
+)
+from napari_fet.batch.migration import migrator
 from napari_fet.batch.recipe import Recipe, Steps, changed_values, named_files, portable
 from napari_fet.errors import InputError, SettingError, naming
 from napari_fet.landmarks.detectors import asked_for
@@ -152,8 +159,8 @@ class Batch:
     @cached_property
     def shared_settings(self) -> dict[str, dict[str, object]]:
         """The settings of the steps that are the same in every row."""
-        steps, folder = vars(self.recipe.steps), self.recipe.path.parent
-        return {name: portable(each, folder) for name, each in steps.items() if each}
+        steps = vars(self.recipe.steps).items()
+        return {name: portable(each, self.recipe.shared_name) for name, each in steps if each}
 
 
 def plan(recipe: Recipe, ledger: Ledger, remake_earlier: bool = False) -> Batch:
@@ -242,14 +249,14 @@ def _remedy(row: Row, other: Row) -> str:
 
 
 def _look_up(rows: list[Row], steps: Steps, ledger: Ledger, remake_earlier: bool) -> None:
-    first_key, detector = first_release.row_keys(steps), asked_for(steps.detection)
+    migrated, detector = migrator(steps, ledger), asked_for(steps.detection)
 
     def is_kept(row: Row, entry: Entry) -> bool:
-        first_keys = [picture.first_key for picture in row.pictures]
-        if entry.key != row.key and entry.key != first_key(row.settings, first_keys):
-            return False
-        facts = json.loads(entry.facts)
-        if remake_earlier and _release_in(facts["versions"]) != release():
+        facts = json.loads(entry.facts or "{}")
+        made_by = _release_in(facts.get("versions", ""))
+        if entry.key != row.key and made_by == FIRST_RELEASE:
+            entry = migrated(row, entry)
+        if entry.key != row.key or (remake_earlier and made_by != release()):
             return False
         return detector == "auto" or facts.get("detector", "") in ("", detector)
 

@@ -1,8 +1,9 @@
 """Recipe files: a study in a few lines of TOML."""
 
 import os
+import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +18,7 @@ from napari_fet.dynamic.settings import MAX_KEYFRAMES, AnimationSettings, Reenac
 from napari_fet.errors import InputError, SettingError, naming
 from napari_fet.frontal.settings import FrontalSettings
 from napari_fet.io import pictures, video_export
-from napari_fet.io.files import StrPath, check_input, check_output, write_bytes
+from napari_fet.io.files import StrPath, check_input, check_output, relative_name, write_bytes
 from napari_fet.io.landmarks import absolute
 from napari_fet.io.tables import read_text
 from napari_fet.landmarks.settings import DetectionSettings
@@ -38,6 +39,11 @@ _TOP = ("version", "targets", *_LISTS, "output")
 _TABLES = ("sources", "transfer", "detection", "stimuli", "animation", "frontalize")
 _PICTURE_KEYS = ("neutral", "between", "expression")
 _CLIP_KEYS = ("clip", "frame", *ReenactSettings.declarations())
+
+# The folders of an absolute path, of any system, at the start of a word in a message.
+_FOLDERS = re.compile(
+    r"""(?<![^\s'"(])(?:[A-Za-z]:|\\)?[\\/](?:(?:(?!: )[^\\/])+(?<!\s)[\\/])*(?=\S)"""
+)
 
 S = TypeVar("S", bound=Settings)
 
@@ -107,9 +113,33 @@ class Recipe:
     def ledger(self) -> Path:
         return self.output.folder / f".{self.path.stem}.batch"
 
+    def shared_name(self, path: StrPath) -> str:
+        """A file's name in the table and the sheet, which must not give the user's folders away."""
+        file, folder = Path(path), self.path.parent
+        is_near = file.parts[:2] == folder.parts[:2]  # otherwise the way to it is its whole path
+        return relative_name(file, folder) if is_near else file.name
+
+    def without_folders(self, message: str) -> str:
+        """A message with its paths from the recipe's folder, or as bare names if outside it."""
+        folder = self.path.parent
+        return _FOLDERS.sub(
+            "", message.replace(f"{folder}{os.sep}", "") if folder.name else message
+        )
+
 
 def read_recipe(path: StrPath) -> Recipe:
-    """Read a recipe, refusing an unknown key or a bad value by its name."""
+    """Read a recipe, refusing an unknown key or a bad value by its name.
+
+    Parameters
+    ----------
+    path
+        The TOML file.
+
+    Returns
+    -------
+    Recipe
+        Its checked values. The pictures are not looked for yet.
+    """
     text = read_text(path, MAX_MEGABYTES)
     with naming(path):
         try:
@@ -287,26 +317,16 @@ def _transfers(values: dict[str, Any], folder: Path) -> tuple[TransferSettings, 
     return tuple(transfers)
 
 
-def relative_name(path: StrPath, folder: Path) -> str:
-    """A path as seen from `folder`, with forward slashes; whole, if it is on another drive."""
-    try:
-        return Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:
-        return Path(path).as_posix()
+def portable(settings: Settings, name_of: Callable[[Path], str]) -> dict[str, Any]:
+    """The settings by name, with each file as `name_of` names it."""
+    files = named_files(settings).items()
+    return settings.as_mapping() | {name: name_of(absolute(path)) for name, path in files}
 
 
-def portable(settings: Settings, folder: Path) -> dict[str, Any]:
-    """The settings by name, with files as seen from `folder`."""
-    paths = {
-        name: relative_name(absolute(path), folder) for name, path in named_files(settings).items()
-    }
-    return settings.as_mapping() | paths
-
-
-def relative_mix(terms: Iterable[Term], folder: Path) -> str:
-    """An expression's text, with its files as seen from `folder`."""
+def relative_mix(terms: Iterable[Term], name_of: Callable[[Path], str]) -> str:
+    """An expression's text, with each file as `name_of` names it."""
     return as_text(
-        Term(weight, relative_name(absolute(name), folder) if isinstance(name, Path) else name)
+        Term(weight, name_of(absolute(name)) if isinstance(name, Path) else name)
         for weight, name in terms
     )
 
@@ -328,24 +348,43 @@ def write_recipe(
 ) -> None:
     """Write the recipe of one transfer, with its pictures' paths relative to the recipe.
 
-    Without `neutral`, `expression` is a name, a file, a photograph or a mix.
-    Defaults are left out.
+    Parameters
+    ----------
+    path
+        The TOML file.
+    neutral, expression
+        The source's pictures. Without `neutral`, `expression` is a name, a file, a photograph or
+        a mix.
+    target
+        The target's picture.
+    settings, detection
+        The transfer's and the detector's settings. Defaults are left out.
+    overwrite
+        Replace an existing file.
+
+    Returns
+    -------
+    None
     """
     terms = [Term(1, Path(expression))] if neutral else terms_of(expression)
     folder = absolute(check_output(path, overwrite, (neutral, *files_of(terms), target))).parent
+
+    def name_of(file: Path) -> str:  # a recipe can reach another drive only by a whole path
+        return relative_name(file, folder) if file.drive == folder.drive else file.as_posix()
+
     head = {
         "version": VERSION,
-        "targets": [relative_name(absolute(target), folder)],
+        "targets": [name_of(absolute(target))],
         "methods": [settings.method],
         "strengths": [settings.strength],
         "output": "results/{source}_{target}_{method}_{strength}.png",
     }
     source = {"name": Path(terms[0].name).stem}
-    source |= {"neutral": relative_name(absolute(neutral), folder)} if neutral else {}
-    source |= {"expression": relative_mix(terms, folder)}
+    source |= {"neutral": name_of(absolute(neutral))} if neutral else {}
+    source |= {"expression": relative_mix(terms, name_of)}
     parts = [tomli_w.dumps(head), "[[sources]]\n" + tomli_w.dumps(source)]
     for key, chosen in (("transfer", settings), ("detection", detection)):
-        values, names = portable(chosen, folder), changed_values(chosen)
+        values, names = portable(chosen, name_of), changed_values(chosen)
         changed = {name: values[name] for name in names if name not in _LISTS.values()}
         parts += [tomli_w.dumps({key: changed})] if changed else []
     write_bytes(path, "\n".join(parts).encode())

@@ -5,10 +5,9 @@ import json
 import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from itertools import chain, islice, repeat
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -17,7 +16,7 @@ import jinja2
 from napari_fet.batch.inputs import Picture
 from napari_fet.batch.ledger import Ledger, open_ledger
 from napari_fet.batch.plan import Batch, Row
-from napari_fet.batch.recipe import relative_mix, relative_name
+from napari_fet.batch.recipe import Recipe, relative_mix
 from napari_fet.dynamic.settings import ReenactSettings
 from napari_fet.io.tables import encode_table
 
@@ -31,19 +30,14 @@ def write_reports(batch: Batch, ledger: Ledger) -> None:
     ledger.write(batch.recipe.sheet.name, sheet(batch, ledger))
 
 
-def problem(batch: Batch, row: Row) -> str:
-    """Why a row failed, with files named as the recipe names them."""
-    folder = batch.recipe.path.parent
-    return row.error.replace(f"{folder}{os.sep}", "") if folder.name else row.error
-
-
-def input_name(picture: Picture, folder: Path) -> str:
-    return relative_mix(picture.mix, folder) if picture.mix else relative_name(picture.path, folder)
+def input_name(picture: Picture, recipe: Recipe) -> str:
+    name_of = recipe.shared_name
+    return relative_mix(picture.mix, name_of) if picture.mix else name_of(picture.path)
 
 
 def table(batch: Batch) -> bytes:
     """A line for every row. Results are named from the table's folder, inputs from the recipe's."""
-    folder = batch.recipe.path.parent
+    name, message = cache(batch.recipe.shared_name), cache(batch.recipe.without_folders)
     scores = sorted({score for row in batch.rows for score in row.scores})
     transfers = {id(each): each for each in batch.recipe.transfers}
 
@@ -55,10 +49,8 @@ def table(batch: Batch) -> bytes:
 
     @cache
     def described(pictures: tuple[Picture, ...]) -> list[str]:
-        cells = [(input_name(each, folder), each.sha256) for each in pictures]
+        cells = [(input_name(each, batch.recipe), each.sha256) for each in pictures]
         return [" | ".join(column) for column in zip(*cells, strict=True)] or [""] * 2
-
-    name = cache(partial(relative_name, folder=folder))
 
     def origin(picture: Picture, used: str) -> str:
         file = {"stored": picture.stored, "fallback": picture.fallback}.get(used)
@@ -81,7 +73,7 @@ def table(batch: Batch) -> bytes:
                 *(row.name, row.status, row.source and row.source.name, *paths, *how),
                 row.doubt if row.status == "done" else None,
                 *(row.scores.get(score) for score in scores),
-                *(" ".join(row.warnings), problem(batch, row), *landmarks),
+                *(" ".join(map(message, row.warnings)), message(row.error), *landmarks),
                 settings(id(row.settings), row.pictures[0].clip),
                 *(row.versions, row.sha256, *digests),
                 *(row.detector, row.source and row.source.frame, " ".join(row.notes)),
@@ -108,8 +100,8 @@ def _encoded(lines: Iterator[list[Any]]) -> bytes:
 def sheet(batch: Batch, ledger: Ledger) -> bytes:
     """One page with its pictures inside it: a list by doubt, from which it lays out a grid."""
     rows = batch.by_doubt()[:SHEET_ROWS]
-    keys = {picture.key: picture.first_key for row in rows for picture in row.pictures}
-    faces = {key: ledger.face(key) or ledger.face(first) for key, first in keys.items()}
+    keys = dict.fromkeys(picture.key for row in rows for picture in row.pictures)
+    faces = {key: ledger.face(key) for key in keys}
     page = _template().render(
         batch=batch,
         rows=rows,
@@ -120,7 +112,7 @@ def sheet(batch: Batch, ledger: Ledger) -> bytes:
         thumbnail=lambda row: _inline(ledger.thumbnail(row.entry)),
         link=_link,
         place=_places(batch),
-        problem=partial(problem, batch),
+        message=batch.recipe.without_folders,
         zip=zip,
     )
     return page.encode("utf-8", "replace")
@@ -138,7 +130,7 @@ def _places(batch: Batch) -> Callable[[Row], dict[str, Any]]:
         return {
             "line": lines[row.target],
             "column": sources[row.source] * len(transfers) + transfers[id(row.settings)],
-            "target": input_name(row.target, batch.recipe.path.parent),
+            "target": input_name(row.target, batch.recipe),
             "source": row.source.name if row.source else "",
             "how": how if row.source else "",
         }

@@ -31,7 +31,20 @@ _SOURCES_SHARE = 0.65  # of a worker's cache; the rest is for targets
 
 
 def plan_batch(recipe: StrPath, remake_earlier: bool = False) -> Batch:
-    """List a recipe's rows, and which of them are done. Nothing is decoded or written."""
+    """List a recipe's rows, and which of them are done. Nothing is decoded or written.
+
+    Parameters
+    ----------
+    recipe
+        The TOML file.
+    remake_earlier
+        Count the results of earlier releases as still to be made.
+
+    Returns
+    -------
+    Batch
+        Its `waiting` rows are those that `run_batch` would make.
+    """
     checked = read_recipe(recipe)
     with open_ledger(checked.ledger, create=False) as ledger:
         return plan(checked, ledger, remake_earlier)
@@ -51,7 +64,8 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
 
     Returns
     -------
-    Every row. A bad picture raises nothing: its rows are in `failed`.
+    Batch
+        Every row. A bad picture raises nothing: its rows are in `failed`.
     """
     chosen, checked = RunSettings.from_mapping(settings), read_recipe(recipe)
     if not checked.ledger.exists():
@@ -60,7 +74,7 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
         batch = plan(checked, ledger, chosen.remake_earlier)
         ledger.remove_partial()
         if waiting := batch.waiting:
-            detection = _detection(batch, bool(chosen.scheduler))
+            detection = _detection(batch, ledger, bool(chosen.scheduler))
             frames = film.frames if (film := checked.steps.animation) else _USUAL_FRAMES
             pictures = len(waiting) * (frames if checked.makes_films else 1)
             try:
@@ -72,12 +86,12 @@ def run_batch(recipe: StrPath, progress: Progress | None = None, **settings: Any
     return batch
 
 
-def _detection(batch: Batch, is_remote: bool) -> DetectionSettings:
-    """One detector for every worker: the one asked for, or else the one that began the study."""
+def _detection(batch: Batch, ledger: Ledger, is_remote: bool) -> DetectionSettings:
+    """One detector for every worker: the one asked for, or else the one that the study has used."""
     settings = batch.recipe.steps.detection
     name = asked_for(settings)
     if name == "auto":
-        name = next((row.detector for row in batch.rows if row.detector), name)
+        name = ledger.last_detector() or name
     settings = replace(settings, detector=name)
     is_needed = any(picture.is_detected for row in batch.waiting for picture in row.pictures)
     # One download, or one refusal. A cluster's workers have models of their own.
@@ -152,8 +166,11 @@ class _Run:
         def receive(number: int, result: Any) -> None:
             picture = new[number]
             if isinstance(result, tuple):
-                self._know(picture, result[0])
-                self._ledger.keep_face(picture.key, json.dumps(result[0]), result[1])
+                found, thumbnail = result
+                # The ledger lies among the results, and is shared with them.
+                warnings = list(map(self._recipe.without_folders, found.warnings))
+                self._know(picture, found := found._replace(warnings=warnings))
+                self._ledger.keep_face(picture.key, json.dumps(found), thumbnail)
             else:
                 self._problems[picture] = str(result)
             self._advance(0)

@@ -35,7 +35,7 @@ class StimulusSettings(Settings):
     mask: str = setting(
         "none", "Show only an oval, or only the face.", choices=("none", "oval", "face")
     )
-    oval_size: float = setting(1.0, "A factor on the oval. At 1 it lies inside most faces.", 0.5, 2)
+    oval_size: float = setting(1.0, "A factor on the oval. At 1 it holds a dropped jaw.", 0.5, 2)
     background: str = setting(
         "#808080", "The colour outside the mask and the picture: a name, #rrggbb or transparent."
     )

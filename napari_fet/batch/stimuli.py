@@ -19,9 +19,15 @@ from napari_fet.scheme import Points
 _ALIGNED_SHAPE = (800, 600)
 _EYE_CORNERS = [[36, 39], [42, 45]]  # lids move with an expression, and corners hardly do
 # In eye distances, from between the eyes.
-_OVAL_DROP, _OVAL_RADII = 0.32, (1.4, 0.97)
+# The oval is longer below its widest part than above, so that it holds a dropped jaw.
+_OVAL_DROP, _OVAL_ABOVE, _OVAL_BELOW, _OVAL_ACROSS = 0.32, 1.4, 2.05, 0.97
 _INSET, _FEATHER = 0.04, 0.014
 _MATCHED = 2e-4  # a twentieth of an 8-bit level
+_KNEE = 0.2  # values this near to black or white bend, where they would otherwise be clipped
+_NOTICEABLE = 0.001  # of the values inside the mask
+_COMPRESSED = (
+    "Matching the luminance would have clipped highlights or shadows, which are compressed."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +37,7 @@ class Stimulus:
     Attributes
     ----------
     face
-        The picture with its landmarks.
+        The picture with its landmarks. Its notes say if matching compressed any tones.
     mask
         How much of each pixel is the photograph's, and not background.
     levels
@@ -66,10 +72,19 @@ def make_stimulus(
 
     Parameters
     ----------
+    face
+        The result, or any other face.
+    settings
+        What a recipe's [stimuli] table gives.
     steady
         The landmarks to frame by, so that a series of results shares one frame.
     levels
         Another stimulus's `levels`, so that the frames of a film do not flicker.
+
+    Returns
+    -------
+    Stimulus
+        The finished `face`, its `mask`, and its `levels`.
     """
     eyes = (face.landmarks if steady is None else steady)[_EYE_CORNERS].mean(axis=1)
     to_image, shape = _framing(eyes, face.image.shape, settings)
@@ -85,14 +100,19 @@ def make_stimulus(
         mask *= pixels.to_unit(framed[..., -1], white).clip(0, 1)
     if settings.mask != "none":
         mask *= _outline_mask(settings, landmarks, to_image.inverse(eyes), shape)
+    notes: tuple[str, ...] = ()
     if settings.match_luminance:
         levels = levels or matching_levels(values, mask, settings.luminance, settings.contrast)
+        beyond = np.abs(values[mask > 0.99] * levels[0] + levels[1] - 0.5) > 0.5
+        notes = (_COMPRESSED,) if beyond.sum() > _NOTICEABLE * beyond.size else ()
         values = _levelled(values, levels)
 
     image = pixels.to_depth(_on_background(values, mask, settings), face.image.dtype, white)
     same_kind = pixels.is_colour(image) == pixels.is_colour(face.image)
     profile = face.profile if same_kind and colour.agree(face.profile) else None
-    return Stimulus(Face(image, landmarks, profile=profile), mask, levels or (1.0, 0.0))
+    return Stimulus(
+        Face(image, landmarks, profile=profile, notes=notes), mask, levels or (1.0, 0.0)
+    )
 
 
 def _framing(
@@ -122,7 +142,8 @@ def _outline_mask(
     head = fit_similarity(np.array([[0, -0.5], [0, 0.5]]), eyes.round(6))
     if settings.mask == "oval":
         angles = np.linspace(0, 2 * np.pi, 180, endpoint=False)
-        oval = np.c_[np.cos(angles), np.sin(angles)] * _OVAL_RADII * settings.oval_size
+        down = np.cos(angles) * np.where(np.cos(angles) > 0, _OVAL_BELOW, _OVAL_ABOVE)
+        oval = np.c_[down, np.sin(angles) * _OVAL_ACROSS] * settings.oval_size
         outline, inset = head(oval + np.array([_OVAL_DROP, 0])), 0.0
     else:
         corners = mesh.vertices(landmarks)[mesh.OUTLINE]
@@ -133,12 +154,12 @@ def _outline_mask(
 def matching_levels(values: Plane, mask: Plane, mean: float, spread: float) -> tuple[float, float]:
     """The gain and offset that give luminance this mean and standard deviation inside `mask`.
 
-    Clipping at black and white takes some contrast away again, so the fit is repeated.
+    Compression near black and white takes some contrast away again, so the fit is repeated.
     """
-    inside = (mask > 0.99).view(np.uint8)
+    inside = values[mask > 0.99][:, None]
     gain, offset = 1.0, 0.0
-    for _ in range(50):
-        measured = cv2.meanStdDev(pixels.to_grey(_levelled(values, (gain, offset))), mask=inside)
+    for _ in range(50 if inside.size else 0):
+        measured = cv2.meanStdDev(pixels.to_grey(_levelled(inside, (gain, offset))))
         has_mean, has_spread = (number.item() for number in measured)
         if max(abs(has_mean - mean), abs(has_spread - spread)) < _MATCHED:
             return gain, offset
@@ -152,7 +173,15 @@ def matching_levels(values: Plane, mask: Plane, mean: float, spread: float) -> t
 
 
 def _levelled(values: Plane, levels: tuple[float, float]) -> Plane:
-    return (values * levels[0] + levels[1]).clip(0, 1)
+    """Apply a gain and an offset, bending each end so that nothing passes black or white."""
+    gain, offset = levels
+    result = values.clip(0, 1) * gain + offset
+    for knee, outwards, furthest in ((1 - _KNEE, _KNEE, gain + offset), (_KNEE, -_KNEE, offset)):
+        if (reach := (furthest - knee) / outwards) > 1:
+            # Reinhard's curve: it leaves the knee at a slope of 1, and brings `reach` to 1.
+            past = np.maximum((result - knee) / outwards, 0)
+            result += outwards * (past / (1 + past * (1 - 1 / reach)) - past)
+    return result
 
 
 def _on_background(values: Plane, mask: Plane, settings: StimulusSettings) -> Plane:

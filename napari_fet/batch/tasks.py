@@ -260,6 +260,7 @@ def _made(row: Row, found: dict[str, Found], steps: Steps, suffix: str) -> Made:
         content = encode_picture(image, suffix, result.profile)
     thumbnail = thumbnails.whole(result.image) if steps.stimuli else thumbnails.close_up(result)
     facts = _facts(row, found, transfer, findings, warnings)
+    facts["notes"] += result.notes if steps.stimuli else ()
     if "detected" in facts["origins"] or any(each.is_detected for each in row.pictures):
         facts["detector"] = steps.detection.detector
     return Made(content, json.dumps(facts), thumbnail)

@@ -64,10 +64,10 @@ def _run(recipe: Path, settings: dict[str, Any]) -> "Batch":
 
 
 def _list(planned: "Batch") -> None:
-    from napari_fet.batch.recipe import relative_name
     from napari_fet.batch.report import input_name
+    from napari_fet.io.files import relative_name
 
-    name = cache(partial(input_name, folder=planned.recipe.path.parent))
+    name = cache(partial(input_name, recipe=planned.recipe))
     folder = Path(relative_name(planned.recipe.output.folder, planned.recipe.path.parent))
     for row in planned.rows:
         inputs = ", ".join(name(picture) for picture in row.pictures)

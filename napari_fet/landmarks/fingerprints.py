@@ -13,7 +13,7 @@ from napari_fet.pixels import Image, Plane
 _CELLS, _WAVES = 48, 16
 _DARKEST = 0.4
 _FREQUENCIES = 1 + np.hypot(*np.indices((_WAVES, _WAVES)))
-_MOST_CHANGE = 0.06  # light and compression stay below this, and another expression goes above
+_MOST_CHANGE = 0.05  # light and compression stay below this, and another expression goes above
 
 
 def _spectrum(image: Image, window: Window) -> Plane:

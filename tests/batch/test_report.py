@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
+import napari_fet as fet
 from napari_fet.batch import report
 from napari_fet.batch.running import run_batch
-from tests.faces import correct
+from tests.faces import copy_sample, correct, sample
 from tests.studies import JPEGS, rename, study, table_of
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids these names")
@@ -54,6 +55,24 @@ def test_names_stay_text_in_the_table(recipe, monkeypatch):
     lines = table_of(recipe)
     assert {f"'{FORMULA}_1.0.jpg", f"{MARKUP}_1.0.jpg"} < {line["output"] for line in lines}
     assert {line["source"] for line in lines} == {"'=SUM(A1)"}
+
+
+def test_no_shared_file_holds_the_users_folders(tmp_path):
+    home = tmp_path / "Ann Smith"
+    recipe = study(home / "study", JPEGS.replace('"faces/*.jpg"', '"faces/*", "../more"'))
+    for picture in (
+        copy_sample(home / "more", "target_3", True),
+        home / "study/faces/target_1.jpg",
+    ):
+        fet.write_picture(picture, sample(picture.stem, 448).image, overwrite=True)
+    (home / "more" / "bad.jpg").touch()
+    run_batch(recipe)
+    messages = " ".join(line["warnings"] + line["error"] for line in table_of(recipe))
+    for part in (" faces/target_1.pts are not", " target_3.pts are not", "bad.jpg: the file"):
+        assert part in messages
+    assert [
+        name for name in (recipe.parent / "results").iterdir() if b"Smith" in name.read_bytes()
+    ] == []
 
 
 def test_a_long_sheet_keeps_the_most_doubtful(recipe, monkeypatch):

@@ -8,6 +8,7 @@ from napari_fet.batch.stimuli import make_stimulus
 from napari_fet.geometry.alignment import Similarity
 from napari_fet.geometry.warp import resample
 from napari_fet.landmarks.samples import sample_face
+from tests.faces import sample
 
 FACE = sample_face("target_1")
 
@@ -59,7 +60,7 @@ def test_a_transparent_face_mask_keeps_nothing_of_the_surroundings():
     [FACE.image, FACE.image // 4, FACE.image[..., 1] * np.uint16(257), FACE.image / 255],
     ids=["plain", "dark", "deep grey", "float"],
 )
-def test_luminance_and_contrast_are_matched_inside_the_mask_despite_clipping(image, grey):
+def test_luminance_and_contrast_are_matched_inside_the_mask(image, grey):
     settings = {"align": True, "width": 300, "height": 400, "mask": "oval", "grey": grey}
     face = fet.Face(image, FACE.landmarks)
     made = stimulus(face, match_luminance=True, luminance=0.6, contrast=0.25, **settings)
@@ -71,3 +72,21 @@ def test_luminance_and_contrast_are_matched_inside_the_mask_despite_clipping(ima
 def test_a_flat_picture_cannot_be_matched():
     with pytest.raises(fet.FetError, match="cannot reach"):
         stimulus(fet.Face(np.zeros_like(FACE.image), FACE.landmarks), match_luminance=True)
+
+
+def test_matching_a_dark_face_burns_nothing_out_and_says_what_it_compressed():
+    smile = sample_face("smiling")
+    dark = fet.Face((255 * (smile.image / 255) ** 3).astype(np.uint8), smile.landmarks)
+    made = stimulus(dark, mask="face", match_luminance=True, luminance=0.6, contrast=0.2)
+    inside = made.mask > 0.99
+    assert (dark.image[inside] / 255 * made.levels[0] + made.levels[1] > 1).sum() > 1000
+    assert (made.face.image[inside] == 255).sum() < 10
+    assert "compressed" in made.face.notes[0]
+    assert stimulus(mask="face", match_luminance=True, contrast=0.05).face.notes == ()
+
+
+@pytest.mark.parametrize("name", ["target_1", "target_2", "target_3", "target_4"])
+def test_the_default_oval_holds_a_dropped_jaw(name):
+    surprised = fet.read_expression("surprise").apply(sample(name, 320)).face
+    made = stimulus(surprised, align=True, mask="oval")
+    assert made.mask[tuple(made.face.landmarks[7:10].astype(int).T)].min() > 0.99
