@@ -24,10 +24,11 @@ from napari_fet.threads import one_blas_thread
 # Lengths are shares of the template's box, which is about as wide as the face.
 _ERROR, _JAW_ERROR, _OWN_ERROR = 0.02, 0.03, 0.004  # shared along a stretch; a point's own
 _STRETCH = {"jaw": 0.3, "brow": 0.15, "nose": 0.12, "eye": 0.08, "lips": 0.12}
-_SHAPE_SHARE = 0.15  # of how faces vary: the part that a detector gets wrong
+_SHAPE_SHARE = 0.07  # of how faces vary: the part that a detector gets wrong
 _LOOSE_POSE = 0.15  # how far off a mean face may have been laid
-_PICTURE_ERROR = 0.02
+_PICTURE_ERROR = 0.03
 _STILL = 0.002  # a point that would move by less stays exactly where it is
+_NUDGE, _NUDGE_PIXELS = 0.02, 2  # a part that would move by less than both stays as it is
 _LOST = 0.08  # placed points that are so far off tell of another pose
 _SHUT = 0.012
 _UPPER = np.r_[scheme.UPPER_LIDS, scheme.OUTER_LIPS[1:6], scheme.UPPER_INNER_LIP]
@@ -36,9 +37,19 @@ _LOWER = np.r_[scheme.LOWER_LIDS, scheme.OUTER_LIPS[7:], scheme.LOWER_INNER_LIP]
 
 @one_blas_thread()
 def refitted(record: FaceRecord, image: Image | None = None) -> FaceRecord:
-    """The face with its placed points where they are, and the others fitted to them.
+    """Fit the points that nobody placed to those that somebody did.
 
-    Without the `image`, only the shape counts.
+    Parameters
+    ----------
+    record
+        The face. Its placed points stay where they are, and a mere nudge moves no others.
+    image
+        The picture. Without it, only the shape counts.
+
+    Returns
+    -------
+    FaceRecord
+        The face, with the numbers of the points that followed in `fitted`.
     """
     pinned = record.placed
     if pinned.all() or not pinned.any():
@@ -58,6 +69,9 @@ def refitted(record: FaceRecord, image: Image | None = None) -> FaceRecord:
     shifts[pinned] = frame.inverse.vectors(record.points - start)[pinned]
     _keep_apart(shifts, frame.inverse(start), pinned)
     points = np.where(pinned[:, None], record.points, start + frame.vectors(shifts))
+    changes = np.linalg.norm(points - record.points, axis=1)
+    follows = np.isin(PART_OF, PART_OF[changes >= min(_NUDGE * frame.scale, _NUDGE_PIXELS)])
+    points = np.where(follows[:, None], points, record.points)
     moved = (points != record.initial).any(axis=1) & ~pinned
     return replace(record, points=points, fitted=frozenset(np.flatnonzero(moved).tolist()))
 
@@ -87,13 +101,15 @@ def _errors(is_loose: bool) -> Matrix:
         stretch[numbers] = _STRETCH[name]
     side[_UPPER], side[_LOWER] = 1, -1  # so an inner lip follows its outer one, not the other lip
     apart = np.linalg.norm(template[:, None] - template, axis=2) / stretch
-    is_one_part = PART_OF[:, None] == PART_OF
-    near = is_one_part * np.exp(-(apart**2 + (side[:, None] - side) ** 2) / 2)
+    # Points share errors only within a part, and the jaw's two sides only round the chin.
+    angles = np.pi / 4 * np.clip((np.arange(scheme.COUNT) - scheme.CHIN) / 2, -1, 1)
+    coupling = (PART_OF[:, None] == PART_OF) * np.cos(angles[:, None] - angles)
+    near = coupling * np.exp(-(apart**2 + (side[:, None] - side) ** 2) / 2)
     sizes = np.where(np.isin(np.arange(scheme.COUNT), scheme.JAW), _JAW_ERROR, _ERROR)
     local = near * np.outer(sizes, sizes) + _OWN_ERROR**2 * np.eye(scheme.COUNT)
     shape = _SHAPE_SHARE * shape_model().covariance
     if not is_loose:  # a wrong mouth must not drag a right jaw along
-        return np.kron(local, np.eye(2)) + shape * np.kron(is_one_part, np.ones((2, 2)))
+        return np.kron(local, np.eye(2)) + shape * np.kron(coupling, np.ones((2, 2)))
     # Any view of a solid is linear in its three coordinates.
     solid = np.c_[template, scheme.template_depth()]
     solid = np.c_[solid - solid.mean(axis=0), np.full(scheme.COUNT, 0.5)]

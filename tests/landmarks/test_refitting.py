@@ -38,6 +38,22 @@ def test_a_wrong_mouth_takes_four_drags_and_placed_points_stay():
     assert not refitted(editing.reset(record, [48, 54, 51, 57])).corrected.any()
 
 
+@pytest.mark.parametrize("number", [2, 4, 6])
+def test_the_far_side_of_the_jaw_stays(number):
+    face = sample_face("neutral")
+    dragged = editing.moved(FaceRecord.of(face.landmarks, DETECTED), [number], (0, 30))
+    moved = np.flatnonzero(refitted(dragged, face.image).corrected).tolist()
+    assert {number - 1, number + 1} < set(moved) <= set(range(10))
+
+
+@pytest.mark.parametrize("name", ["neutral", "smiling"])
+def test_a_nudge_moves_one_point(name):
+    face = sample_face(name)
+    for number in range(scheme.COUNT):
+        nudged = editing.moved(FaceRecord.of(face.landmarks, DETECTED), [number], (1, 0))
+        assert refitted(nudged, face.image) == nudged
+
+
 def test_the_inner_lip_follows_the_outer_but_shut_lips_stay_shut():
     def gaps(name):
         record = FaceRecord.of(sample_face(name).landmarks, DETECTED)
