@@ -22,7 +22,7 @@ from napari_fet.scheme import Points
 from napari_fet.threads import one_blas_thread
 
 # Lengths are shares of the template's box, which is about as wide as the face.
-_ERROR, _JAW_ERROR, _OWN_ERROR = 0.02, 0.03, 0.004  # shared along a stretch; a point's own
+_ERROR, _JAW_ERROR, _OWN_ERROR = 0.02, 0.045, 0.004  # shared along a stretch; a point's own
 _STRETCH = {"jaw": 0.3, "brow": 0.15, "nose": 0.12, "eye": 0.08, "lips": 0.12}
 _SHAPE_SHARE = 0.07  # of how faces vary: the part that a detector gets wrong
 _LOOSE_POSE = 0.15  # how far off a mean face may have been laid

@@ -142,6 +142,7 @@ def test_points_that_are_no_face_are_refused(tmp_path, name, form, rows, cause):
         ("a.csv", f"{','.join(WIDE)},done\n{WIDE_ROW},maybe", "line 2: done is 'maybe'"),
         ("a.csv", f"{','.join(WIDE)},hidden\n{WIDE_ROW},3 68", "numbers from 0 to 67"),
         ("a.csv", f"{','.join(WIDE)},fingerprint\n{WIDE_ROW},3", "fingerprint is damaged"),
+        ("a.csv", f"{','.join(WIDE)},corrected,source\n{WIDE_ROW},,detect", "source is 'detect'"),
         ("a.json", CLEAN["a.json"][:-9], "cut short"),
         ("a.json", coco([FACE, {"keypoints": [1] * 201}]), "annotation 2: .*not 68 triples"),
         ("a.json", coco([FACE | {"image_id": 8}]), "that of no image"),

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from napari_fet import scheme
 from napari_fet.errors import InputError, naming
 from napari_fet.io.formats import pairs, picture_named
-from napari_fet.io.record import IMPORTED, SOURCES, FaceRecord, Fingerprint, NoLandmarksError
+from napari_fet.io.record import (
+    BRIDGED,
+    IMPORTED,
+    SOURCES,
+    FaceRecord,
+    Fingerprint,
+    NoLandmarksError,
+)
 from napari_fet.io.tables import NoHeaderError, Table, encode_table, parse_table
 
 _XS, _YS = ([f"{axis}_{number}" for number in range(scheme.COUNT)] for axis in "xy")
@@ -67,6 +74,8 @@ def _row_a_face(table: Table) -> list[FaceRecord]:
     frames = _frames(table, "frame", first=1 if is_openface else 0)
     pictures, records = _texts(table, *_PICTURE), []
     marks = {name: _texts(table, name) for name in _MARKS}
+    if "corrected" not in table.columns:  # another program's source may be a camera or a data set
+        marks["source"] = [BRIDGED * (text == BRIDGED) for text in marks["source"]]
     for row in np.flatnonzero(~lost):
         with naming(f"line {table.lines[row]}"):
             face = FaceRecord.of(
@@ -86,6 +95,8 @@ def _row_a_face(table: Table) -> list[FaceRecord]:
 
 def _marked(face: FaceRecord, cells: dict[str, str]) -> FaceRecord:
     """The face with what `encode_rows` wrote of it."""
+    if cells["source"] not in ("", *SOURCES):
+        raise InputError(f"source is {cells['source'][:40]!r}. Write one of {', '.join(SOURCES)}.")
     # The table does not say where a corrected point began, so that is as near as a number can be.
     corrected, initial = sorted(_point_numbers(cells, "corrected")), face.points.copy()
     initial[corrected] = np.nextafter(initial[corrected], np.inf)
@@ -93,7 +104,7 @@ def _marked(face: FaceRecord, cells: dict[str, str]) -> FaceRecord:
     return replace(
         face,
         initial=initial,
-        source=cells["source"] if cells["source"] in SOURCES else IMPORTED,
+        source=cells["source"] or IMPORTED,
         hidden=_point_numbers(cells, "hidden"),
         fitted=_point_numbers(cells, "fitted").intersection(corrected),
         done=_flag(cells, "done"),
