@@ -191,8 +191,8 @@ def _explained(error: sqlite3.Error, path: Path) -> OutputError:
         return OutputError(f"{path}: this recipe is running already. Wait for it.")
     if code == sqlite3.SQLITE_FULL:
         return write_error(path, OSError(errno.ENOSPC, str(error)))
-    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-        return write_error(path, OSError(errno.EACCES, str(error)))
+    if not all(os.access(each, os.W_OK) for each in (path.parent, path) if each.exists()):
+        return write_error(path, OSError(errno.EACCES, os.strerror(errno.EACCES)))
     return OutputError(
         f"{path}: cannot use this record of the batch ({error}). Restore it, or choose another "
         "output."

@@ -35,6 +35,9 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except FetError as error:
             raise click.ClickException(str(error)) from error
+        except PermissionError as error:  # even looking into a closed folder raises this
+            message = f"{error.filename}: {error.strerror}. Check the permissions."
+            raise click.ClickException(message) from error
 
 
 class _Notes(logging.Handler):

@@ -214,7 +214,7 @@ def write_records(
         encode = columns.encode_rows if as_rows and suffix == ".csv" else _ENCODERS[suffix]
         content = encode([_seen_from(path.parent, record) for record in records])
     seen = (_last_written if keep_foreign else _last_seen).get(path.resolve())
-    if path.is_file() and (seen or keep_foreign) and seen != _digest(path):
+    if (seen or keep_foreign) and path.is_file() and seen != _digest(path):
         copy = keep_copy(path)
         logger.warning("%s held other landmarks; they are kept as %s.", path, copy)
     write_bytes(path, content)

@@ -44,7 +44,7 @@ class DenseMesh(NamedTuple):
 
 
 def detect_faces(image: ArrayLike, **settings: Any) -> list[Face]:
-    """Find the faces in a picture, largest first.
+    """Find the faces in a picture.
 
     Parameters
     ----------
@@ -55,8 +55,9 @@ def detect_faces(image: ArrayLike, **settings: Any) -> list[Face]:
 
     Returns
     -------
-    The largest face and every face at least half as wide. The list is empty if there is none.
-    The face mesh also gives each its `irises` and `depth`.
+    list of Face
+        The largest face and then every face at least half as wide, or an empty list. The face mesh
+        also gives each its `irises` and `depth`.
     """
     chosen = DetectionSettings.from_mapping(settings)
     picture, detector = pixels.as_image(image), load_detector(chosen)
@@ -92,7 +93,21 @@ def _miss(fit: Fit, face: Face) -> float:
 
 
 def dense_mesh(face: Face, **settings: Any) -> DenseMesh | None:
-    """The face mesh, bent to follow the face's 68 points; None where `with_irises` adds nothing."""
+    """Fit the face mesh's 468 vertices to a face.
+
+    Parameters
+    ----------
+    face
+        The face. The mesh is bent to pass through its 68 points.
+    **settings
+        `detector`, `predictor` and `smallest_face`; see `DetectionSettings`.
+
+    Returns
+    -------
+    DenseMesh or None
+        None if the settings choose dlib, if the mesh's model is not at hand, or if the mesh sees no
+        face at those points.
+    """
     model = _model(settings)
     if model is None or (vertices := _vertices(model, face)) is None:
         return None

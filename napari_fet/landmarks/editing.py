@@ -12,33 +12,100 @@ from napari_fet.scheme import Points
 
 
 def moved(record: FaceRecord, numbers: Iterable[int], offset: ArrayLike) -> FaceRecord:
-    """The points `numbers` shifted by (rows, columns)."""
+    """Shift some points.
+
+    Parameters
+    ----------
+    record
+        The face.
+    numbers
+        The numbers of the points, from 0 to 67.
+    offset
+        The shift in pixels, as (rows, columns).
+
+    Returns
+    -------
+    FaceRecord
+        The edited face.
+    """
     points = record.points.copy()
     points[list(numbers)] += np.asarray(offset)
     return record.with_points(points)
 
 
 def reset(record: FaceRecord, numbers: Iterable[int]) -> FaceRecord:
-    """The points `numbers` back where the detector or the landmark file put them."""
+    """Put some points back where the detector or the landmark file had them.
+
+    Parameters
+    ----------
+    record
+        The face.
+    numbers
+        The numbers of the points, from 0 to 67.
+
+    Returns
+    -------
+    FaceRecord
+        The edited face.
+    """
     points, chosen = record.points.copy(), list(numbers)
     points[chosen] = record.initial[chosen]
     return record.with_points(points)
 
 
 def hidden_toggled(record: FaceRecord, numbers: Iterable[int]) -> FaceRecord:
-    """The points `numbers` marked as hidden, or as visible if all of them were hidden."""
+    """Mark some points as hidden, or as visible if all of them are hidden already.
+
+    Parameters
+    ----------
+    record
+        The face.
+    numbers
+        The numbers of the points, from 0 to 67.
+
+    Returns
+    -------
+    FaceRecord
+        The edited face.
+    """
     chosen = frozenset(map(int, numbers))
     hidden = record.hidden - chosen if chosen <= record.hidden else record.hidden | chosen
     return replace(record, hidden=hidden)
 
 
 def irises_placed(record: FaceRecord, irises: Points | None) -> FaceRecord:
-    """The irises where a person put them, or with None back where they were detected."""
+    """Place the irises by hand.
+
+    Parameters
+    ----------
+    record
+        The face.
+    irises
+        (2, 2) centres of the left and the right iris, or None for the detected ones.
+
+    Returns
+    -------
+    FaceRecord
+        The edited face.
+    """
     return replace(record, placed_irises=irises)
 
 
 def redetected(record: FaceRecord, detected: FaceRecord) -> FaceRecord:
-    """A new detection, which moves every point that nobody placed, and so undoes "done"."""
+    """Move every point that nobody placed to a new detection.
+
+    Parameters
+    ----------
+    record
+        The face.
+    detected
+        The same face, as the detector has just found it.
+
+    Returns
+    -------
+    FaceRecord
+        The edited face. If any point has moved, it is no longer done.
+    """
     points = np.where(record.placed[:, None], record.points, detected.points)
     return replace(
         record,
@@ -53,16 +120,42 @@ def redetected(record: FaceRecord, detected: FaceRecord) -> FaceRecord:
 
 
 def copied(previous: FaceRecord, size: tuple[int, int]) -> Points:
-    """Another picture's points, at the same place in a picture of `size`."""
+    """Carry another picture's points over to this one.
+
+    Parameters
+    ----------
+    previous
+        The face in the other picture.
+    size
+        This picture's (rows, columns).
+
+    Returns
+    -------
+    ndarray
+        (68, 2) points, scaled if the pictures differ in size.
+    """
     scale = min(np.divide(size, previous.size or size))
     return previous.points if scale == 1 else (previous.points + 0.5) * scale - 0.5
 
 
 def repaired(known: Points, rows: ArrayLike, numbers: ArrayLike = ()) -> Points:
-    """The 68 points in order, from the `rows` of a table that held `known` and was then changed.
+    """Recover the 68 points from a table that a user has changed.
 
-    Moved points are taken over. Deleting, adding, pasting and reordering are undone. `numbers`
-    are the rows' own numbers, if they travelled with them.
+    Moved points are taken over. Deleting, adding, pasting and reordering are undone.
+
+    Parameters
+    ----------
+    known
+        The (68, 2) points that the table held before.
+    rows
+        What it holds now.
+    numbers
+        Each row's point number, if the table has them.
+
+    Returns
+    -------
+    ndarray
+        (68, 2) points in their order.
     """
     rows = np.array(rows, dtype=np.float64)
     if rows.shape != known.shape or not np.isfinite(rows).all():

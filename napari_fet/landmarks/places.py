@@ -48,10 +48,22 @@ def _unique_name(folder: Path) -> str:
 
 
 def choose_folder(pictures: StrPath, corrections: StrPath) -> Path:
-    """From now on, save the corrections of the folder `pictures` in the folder `corrections`.
+    """Choose where a folder's corrections are saved from now on.
 
-    The choice is remembered, and earlier corrections are still found. Returns the folder that
-    will be used: a subfolder, if other pictures, whose names may be the same, use that one.
+    The choice is remembered, and earlier corrections are still found.
+
+    Parameters
+    ----------
+    pictures
+        The folder of pictures. Its subfolders count too.
+    corrections
+        The folder to save in.
+
+    Returns
+    -------
+    Path
+        The folder that will be used. It is a subfolder if other pictures, whose names may be the
+        same, already use the chosen one.
     """
     with locked(config_folder() / "corrections.json"):
         return _choose(Path(pictures).resolve(), Path(corrections).resolve())

@@ -37,7 +37,22 @@ _CLICKED = np.array(
 def from_box(
     image: Image, corners: ArrayLike, predictor: StrPath = "", detector: str = "auto"
 ) -> FaceRecord:
-    """Landmarks for the face in the upright box that has these (row, column) corners."""
+    """Place the landmarks of the face in a box.
+
+    Parameters
+    ----------
+    image
+        The picture.
+    corners
+        Two opposite corners of an upright box from the brows to the chin, as (row, column).
+    predictor, detector
+        Which detector to use; see `DetectionSettings`.
+
+    Returns
+    -------
+    FaceRecord
+        The detector's points there, or the mean face if the detector cannot fit any.
+    """
     low, high = np.sort(np.array(corners, dtype=np.float64), axis=0)[[0, -1]]
     if min(high - low) < _SMALLEST:
         raise InputError("the box is too small. Drag it from the brows to the chin, ear to ear.")
@@ -53,7 +68,18 @@ def from_box(
 
 
 def needs_the_nose(clicks: ArrayLike) -> bool:
-    """Whether clicks on the eyes and the mouth leave open which way the head is turned."""
+    """Tell whether the nose must be clicked too, to show which way the head is turned.
+
+    Parameters
+    ----------
+    clicks
+        The (row, column) of both eyes, and then of the mouth.
+
+    Returns
+    -------
+    bool
+        True if the eyes are so close together that the head is turned aside.
+    """
     one, other, mouth = np.array(clicks, dtype=np.float64)[:3]
     return bool(np.linalg.norm(one - other) < _TURNED * np.linalg.norm((one + other) / 2 - mouth))
 
@@ -61,9 +87,22 @@ def needs_the_nose(clicks: ArrayLike) -> bool:
 def from_clicks(
     image: Image, clicks: ArrayLike, predictor: StrPath = "", detector: str = "auto"
 ) -> FaceRecord:
-    """Landmarks from the (row, column) of both eyes, in either order, and then of the mouth.
+    """Place the landmarks of a face from clicks on its eyes and mouth.
 
-    For a head that is turned aside, add the nose's tip. In a profile, give the one eye twice.
+    Parameters
+    ----------
+    image
+        The picture.
+    clicks
+        The (row, column) of both eyes, in either order, and then of the mouth. For a head that is
+        turned aside, add the nose's tip. In a profile, give the one eye twice.
+    predictor, detector
+        Which detector to use; see `DetectionSettings`.
+
+    Returns
+    -------
+    FaceRecord
+        The detector's points there, or the mean face if the detector cannot fit any.
     """
     clicked = np.array(clicks, dtype=np.float64)
     anchors, corners = _CLICKED[: len(clicked)], np.c_[clicked, np.ones(len(clicked))]
@@ -89,7 +128,22 @@ def from_clicks(
 def in_place(
     image: Image, record: FaceRecord, predictor: StrPath = "", detector: str = "auto"
 ) -> FaceRecord | None:
-    """A new detection of a face that was placed by hand; None if the detector strays from it."""
+    """Detect a face again where it was placed by hand.
+
+    Parameters
+    ----------
+    image
+        The picture.
+    record
+        The face.
+    predictor, detector
+        Which detector to use; see `DetectionSettings`.
+
+    Returns
+    -------
+    FaceRecord or None
+        The new detection, or None if the detector strays from the face.
+    """
     tolerance = _AGAIN_TOLERANCE * fit_similarity(scheme.template(), record.points).scale
 
     def has_stayed(points: Points) -> bool:

@@ -94,10 +94,9 @@ class FoundFaces:
 def read_face(path: StrPath, face: int = 1, **settings: Any) -> Face:
     """Read a picture with the landmarks of one of its faces.
 
-    Saved corrections come first, then a landmark file with the picture's name, then an imglab
-    file that lists the picture, and last the detector. Points that no longer sit on the face are
-    passed over. `Face.notes` says which file was used, and which was not. Where the face mesh's
-    model is at hand, points from a file gain irises; see `detection.with_irises`.
+    Saved corrections come first, then a landmark file with the picture's name, then an imglab or
+    COCO file that lists the picture, and last the detector. Stale points are passed over. Where the
+    face mesh's model is at hand, points from a file gain irises.
 
     Parameters
     ----------
@@ -107,6 +106,11 @@ def read_face(path: StrPath, face: int = 1, **settings: Any) -> Face:
         Which face, counted from 1 for the largest.
     **settings
         `detector`, `predictor` and `smallest_face`; see `DetectionSettings`.
+
+    Returns
+    -------
+    Face
+        Its `notes` say which landmark file was used, and which was not.
     """
     if not isinstance(face, Integral) or face < 1:
         raise SettingError(f"face must be a whole number from 1, the largest, not {face!r}.")
@@ -114,7 +118,22 @@ def read_face(path: StrPath, face: int = 1, **settings: Any) -> Face:
 
 
 def read_faces(path: StrPath, at_least: int = 1, **settings: Any) -> FoundFaces:
-    """Read a picture with all of its faces; see `find_faces`."""
+    """Read a picture with all of its faces.
+
+    Parameters
+    ----------
+    path
+        The picture.
+    at_least
+        The detector runs only if the picture's landmark files hold fewer faces than this.
+    **settings
+        `detector`, `predictor` and `smallest_face`; see `DetectionSettings`.
+
+    Returns
+    -------
+    FoundFaces
+        Its `records` are the faces, largest first. There may be none.
+    """
     image, profile = read_picture(path)
     return find_faces(image, path, at_least, profile, **settings)
 
@@ -126,9 +145,25 @@ def find_faces(
     profile: bytes | None = None,
     **settings: Any,
 ) -> FoundFaces:
-    """The faces of a picture that is already decoded, and upright; perhaps none.
+    """Find all the faces of a picture that is already decoded.
 
-    The detector runs only if the files that belong to `path` hold fewer than `at_least`.
+    Parameters
+    ----------
+    image
+        The upright picture.
+    path
+        Its file, if it has one, by which its landmark files are found.
+    at_least
+        The detector runs only if the picture's landmark files hold fewer faces than this.
+    profile
+        The picture's ICC colour profile.
+    **settings
+        `detector`, `predictor` and `smallest_face`; see `DetectionSettings`.
+
+    Returns
+    -------
+    FoundFaces
+        Its `records` are the faces, largest first. There may be none.
     """
     DetectionSettings.from_mapping(settings)
     blank = FoundFaces(image, (), Path(path) if path else None, profile)

@@ -28,8 +28,9 @@ def read_source(paths: Sequence[StrPath], face: int = 1, **settings: Any) -> lis
 
     Returns
     -------
-    A face for each picture, whose notes say which of several was used. Where the person is
-    missing, it is the most alike; `are_two_people` tells.
+    list of Face
+        A face for each picture, whose notes say which of several was used. Where the person is
+        missing, it is the most alike; `are_two_people` tells.
     """
     if not isinstance(paths, Sequence) or isinstance(paths, str) or not paths:
         raise InputError("give a list of pictures, with the neutral one first.")

@@ -42,10 +42,23 @@ _WEIGHTS = {
 
 
 def evidence(image: Image, points: Points, settings: DetectionSettings) -> Matrix:
-    """For each point, the logarithms of what speaks against it.
+    """Gather what speaks against each detected point.
 
-    These are how far other looks by the detector put it, how unlike its landmark the picture is
-    there, and how far the other detector puts it, if that one is installed.
+    Parameters
+    ----------
+    image
+        The picture.
+    points
+        The detector's (68, 2) points.
+    settings
+        Which detector placed them.
+
+    Returns
+    -------
+    ndarray
+        (68, 2) or (68, 3) logarithms: how far further looks by the detector move the point, how
+        unlike its landmark the picture is there, and how far the other detector puts it, if that
+        one is installed.
     """
     from napari_fet.geometry.warp import resample  # numba is slow to import
     from napari_fet.landmarks.detectors.boxes import as_bytes
@@ -90,9 +103,21 @@ def _pooling() -> Matrix:
 def unsteadiness(
     image: Image, record: FaceRecord, predictor: StrPath = "", detector: str = "auto"
 ) -> Scores:
-    """How much the `evidence` speaks against each detected point, where above 1 is suspect.
+    """Score the `evidence` against each detected point.
 
-    It is 0 for a face that no detector placed.
+    Parameters
+    ----------
+    image
+        The picture.
+    record
+        The face.
+    predictor, detector
+        Which detector to use; see `DetectionSettings`.
+
+    Returns
+    -------
+    ndarray
+        68 scores, where above 1 is suspect. They are 0 for a face that no detector placed.
     """
     if record.source != DETECTED:
         return np.zeros(scheme.COUNT)
@@ -103,15 +128,20 @@ def unsteadiness(
 
 
 def suspicion(record: FaceRecord, unsteady: Scores | None = None) -> Scores:
-    """A score for each point, where above `FLAGGED` is suspect.
+    """Score how likely each point is to be wrong.
 
     Parameters
     ----------
     record
         The face. Its hidden points score 0.
     unsteady
-        The result of `unsteadiness`, which no longer counts for a point that a person placed,
-        nor on a face that is done.
+        The result of `unsteadiness`. It does not count for a point that a person placed, nor on a
+        face that is done.
+
+    Returns
+    -------
+    ndarray
+        68 scores, where above `FLAGGED` is suspect.
     """
     deviations, lengths = shape_model().deviations(record.points, record.hidden)
     scores = np.minimum(deviations / _SLIP_DEVIATIONS, lengths / _SLIP_LENGTH)
@@ -121,9 +151,32 @@ def suspicion(record: FaceRecord, unsteady: Scores | None = None) -> Scores:
 
 
 def flagged(scores: Scores) -> NDArray[np.bool_]:
+    """Tell which points are worth a look.
+
+    Parameters
+    ----------
+    scores
+        The result of `suspicion`.
+
+    Returns
+    -------
+    ndarray
+        True for each suspect point.
+    """
     return scores > FLAGGED
 
 
 def face_suspicion(scores: Scores) -> Any:
-    """One score for a face, to visit the worst first: the mean of its five worst points."""
+    """Score a whole face, so that the worst can be visited first.
+
+    Parameters
+    ----------
+    scores
+        The result of `suspicion`.
+
+    Returns
+    -------
+    float
+        The mean of the five worst points' scores.
+    """
     return np.sort(scores)[..., -5:].mean(axis=-1)
