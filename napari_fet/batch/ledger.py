@@ -180,7 +180,7 @@ def open_ledger(path: Path, create: bool) -> Iterator[Ledger]:
 
 def _address(path: Path) -> str:
     if supports_locks(path.parent):
-        return path.as_uri()
+        return str(path)
     logger.warning("%s: this drive has no locks. Do not run a recipe twice at once.", path.parent)
     return f"{path.as_uri()}?vfs=unix-none"
 

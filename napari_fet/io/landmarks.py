@@ -41,7 +41,7 @@ _TEXT_PARSERS: dict[str, Callable[[str], list[FaceRecord]]] = {
     ".csv": columns.parse,
     ".txt": columns.parse,
 }
-# XML and JSON say what their own encoding is.
+# XML declares its own encoding, and JSON of another kind is told without decoding it.
 _BYTE_PARSERS = {".xml": imglab.parse, ".json": coco.parse}
 _ENCODERS: dict[str, Callable[[Sequence[FaceRecord]], bytes]] = {
     ".ljson": ljson.encode,

@@ -27,19 +27,15 @@ _CATEGORY = {
     "keypoints": [f"face-{number}" for number in range(scheme.COUNT)],  # as MMPose names them
     "skeleton": (scheme.OUTLINE_EDGES + 1).tolist(),
 }
-_NO_FACES = "this is not a COCO file with images and 68 face keypoints. Use another."
+_NO_FACES = "this is not a COCO file in UTF-8, with images and 68 face keypoints. Use another."
 
 Triples = NDArray[np.float64]
 
 
 def parse(content: bytes) -> list[FaceRecord]:
-    try:
-        dataset = parse_json(content)
-    except InputError as error:  # other programs' JSON may have a picture's name too
-        raise error if b"keypoints" in content else NoLandmarksError(str(error)) from None
-    if not isinstance(dataset, dict) or not {"images", "annotations"} <= dataset.keys():
-        raise NoLandmarksError(_NO_FACES)
-    if not (faces := list(_faces(dataset))):
+    # Other programs' JSON lies among pictures too, and may be large or broken.
+    dataset = parse_json(content) if b"keypoints" in content or b"face_kpts" in content else None
+    if not isinstance(dataset, dict) or not (faces := list(_faces(dataset))):
         raise NoLandmarksError(_NO_FACES)
     images = _by_id(dataset, "images")
     # MMPose's face sets, and models' results, give every point a visibility of 1.
