@@ -126,10 +126,8 @@ class _Follower:
             chosen = "the largest" if self._person == 1 else f"face {self._person}"
             self.notes.append(f"{len(fits)} faces were found; {chosen} is followed.")
         fit, self.faces = fits[self._person - 1], len(fits)
-        self._first, self._width = (
-            [Appearance.of(Face(image, fit.landmarks))],
-            face_width(fit.landmarks),
-        )
+        self._first = [Appearance.of(Face(image, fit.landmarks))]
+        self._width = face_width(fit.landmarks)
         return fit
 
     def _likeness(self, look: Appearance) -> float:
